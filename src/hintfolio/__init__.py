@@ -1,0 +1,6 @@
+"""Learn trading signals from small, noisy data, and find out whether they are real."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi and imported on first use, so `hintfolio --help` starts at once.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

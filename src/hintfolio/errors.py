@@ -1,0 +1,31 @@
+"""The exceptions. Each message names the cause and the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HintfolioError(Exception):
+    """The parent of every error that hintfolio raises on purpose."""
+
+
+class InputError(HintfolioError, ValueError):
+    """A file, setting or argument cannot be used as it is. The command exits with status 2."""
+
+
+class LookAheadError(InputError):
+    """A user's function let the future change the past."""
+
+
+class ClusterError(HintfolioError):
+    """The cluster cannot be reached, or cannot give the same result as a local run."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> InputError:
+    """The error for a name that is not among `known`, with the nearest one that is."""
+    by_folded = {choice.casefold(): choice for choice in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    guess = f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+    choices = sorted(by_folded.values())
+    listed = ", ".join(choices[:12]) + (f" and {len(choices) - 12} more" if len(choices) > 12 else "")
+    place = f"{where}: " if where else ""
+    return InputError(f'{place}there is no {kind} "{name}".{guess} The choices are: {listed or "none"}.')

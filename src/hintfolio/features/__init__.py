@@ -1,0 +1,1 @@
+"""Causal inputs: each bar's row uses nothing later than its close."""

@@ -1,0 +1,1 @@
+"""Beliefs, taught through virtual examples."""

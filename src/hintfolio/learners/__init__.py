@@ -1,0 +1,1 @@
+"""Everything that turns markets into out-of-sample scores."""

@@ -1,0 +1,92 @@
+"""One symbol's bars, with its posts filed by bar."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Times = NDArray[np.datetime64]
+
+YEAR = np.timedelta64(31_557_600, "s")  # 365.25 days
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """A symbol's posts, as counts by the bar whose close they came before."""
+
+    counts: csr_array  # (bar, word)
+    vocabulary: NDArray[np.object_]  # (word,)
+    posts: Integers  # (bar,)
+    first: int  # the bar of the first real post, from which warm-up counts
+
+    def until(self, stop: int) -> Board:
+        """The board of the bars before `stop`."""
+        return replace(self, counts=self.counts[:stop], posts=self.posts[:stop])
+
+    def delayed(self, bars: int) -> Board:
+        """The same posts, each `bars` later. Those pushed past the last bar are dropped, never wrapped."""
+        length = len(self.posts)
+        kept = self.until(max(length - bars, 0))
+        empty = length - len(kept.posts)
+        rows = kept.counts
+        counts = type(rows)((rows.data, rows.indices, np.pad(rows.indptr, (empty, 0))), self.counts.shape)
+        return replace(self, counts=counts, posts=np.pad(kept.posts, (empty, 0)))
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    """One symbol's bars, oldest first. Every array has one value a bar."""
+
+    symbol: str
+    time: Times  # microseconds; in UTC where the prices had a zone
+    close: Floats
+    open: Floats | None = None
+    high: Floats | None = None
+    low: Floats | None = None
+    volume: Floats | None = None
+    columns: Mapping[str, Floats] = field(default_factory=dict)  # the price file's extra columns
+    board: Board | None = None
+    is_inverted: bool = False
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The bars as a frame with a time index, for features written in pandas."""
+        return pd.DataFrame({**self._bars(), **self.columns}, index=pd.DatetimeIndex(self.time, name="time"))
+
+    @property
+    def log_returns(self) -> Floats:
+        """The log return that ended at each close; the first bar has 0."""
+        returns = np.zeros(len(self))
+        returns[1:] = np.log(self.close[1:] / self.close[:-1])
+        return returns
+
+    def until(self, stop: int) -> Market:
+        """The market as it was known before bar `stop`."""
+        bars: dict[str, Any] = {name: values[:stop] for name, values in self._bars().items()}
+        columns = {name: values[:stop] for name, values in self.columns.items()}
+        board = None if self.board is None else self.board.until(stop)
+        return replace(self, time=self.time[:stop], columns=columns, board=board, **bars)
+
+    def inverted(self) -> Market:
+        """The market seen from its other side: dollars in marks, not marks in dollars."""
+        open_, high, low = (None if p is None else 1 / p for p in (self.open, self.low, self.high))
+        return replace(
+            self, close=1 / self.close, open=open_, high=high, low=low, is_inverted=not self.is_inverted
+        )
+
+    def _bars(self) -> dict[str, Floats]:
+        named = {name: getattr(self, name) for name in ("open", "high", "low", "close", "volume")}
+        return {name: values for name, values in named.items() if values is not None}

@@ -1,0 +1,1 @@
+"""The two reproductions, written on the public API."""

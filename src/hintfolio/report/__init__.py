@@ -1,0 +1,1 @@
+"""Arms and verdicts as terminal text, HTML and files."""

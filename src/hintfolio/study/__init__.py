@@ -1,0 +1,1 @@
+"""The study, its result, and what is done with them day by day."""

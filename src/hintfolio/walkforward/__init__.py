@@ -1,0 +1,1 @@
+"""The schedule of windows, the seeds, and the running of jobs."""
