@@ -1,0 +1,4 @@
+from .checks import Finding as Finding
+from .checks import check_data as check_data
+from .posts import read_posts as read_posts
+from .prices import read_prices as read_prices
