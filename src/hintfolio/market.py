@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +56,6 @@ class Market:
     volume: Floats | None = None
     columns: Mapping[str, Floats] = field(default_factory=dict)  # the price file's extra columns
     board: Board | None = None
-    is_inverted: bool = False
 
     def __len__(self) -> int:
         return len(self.time)
@@ -80,12 +79,18 @@ class Market:
         board = None if self.board is None else self.board.until(stop)
         return replace(self, time=self.time[:stop], columns=columns, board=board, **bars)
 
-    def inverted(self) -> Market:
-        """The market seen from its other side: dollars in marks, not marks in dollars."""
+    def inverted(self, *, negates: Collection[str] = (), keeps: Collection[str] = ()) -> Market:
+        """The market seen from its other side: dollars in marks, not marks in dollars.
+
+        Extra columns named in neither `negates` nor `keeps` are left out, as their other side is unknown.
+        """
         open_, high, low = (None if p is None else 1 / p for p in (self.open, self.low, self.high))
-        return replace(
-            self, close=1 / self.close, open=open_, high=high, low=low, is_inverted=not self.is_inverted
-        )
+        columns = {
+            name: -values if name in negates else values
+            for name, values in self.columns.items()
+            if name in negates or name in keeps
+        }
+        return replace(self, close=1 / self.close, open=open_, high=high, low=low, columns=columns)
 
     def _bars(self) -> dict[str, Floats]:
         named = {name: getattr(self, name) for name in ("open", "high", "low", "close", "volume")}

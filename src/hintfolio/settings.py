@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 import pydantic
@@ -13,6 +14,12 @@ Count = Annotated[int, pydantic.Field(ge=1)]
 Positive = Annotated[float, pydantic.Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, pydantic.Field(ge=0, le=1)]
+Item = TypeVar("Item")
+# A field that holds several things also takes one alone.
+Several = Annotated[
+    Sequence[Item],
+    pydantic.BeforeValidator(lambda given: tuple(given) if isinstance(given, list | tuple) else (given,)),
+]
 
 _CONFIG = pydantic.ConfigDict(arbitrary_types_allowed=True, extra="forbid", defer_build=True)
 

@@ -48,10 +48,10 @@ class Examples:
         """The false claim on the same inputs: an equality flips `b`, and an inequality is reversed."""
         if self.b != 0 and self.is_equality:
             return replace(self, b=-self.b)
-        if self.b != 0 and np.all(np.isneginf(self.low)):
-            return replace(self, low=self.high, high=np.inf)
-        if self.b != 0 and np.all(np.isposinf(self.high)):
-            return replace(self, low=-np.inf, high=self.low)
+        at_most, at_least = np.isneginf(self.low), np.isposinf(self.high)
+        if self.b != 0 and np.all(at_most != at_least):
+            low, high = np.where(at_most, self.high, -np.inf), np.where(at_most, np.inf, self.low)
+            return replace(self, low=low, high=high)
         raise InputError("A range has no opposite. Set `has_false = False` on the hint that makes it.")
 
     def noise(self, rng: np.random.Generator) -> Examples:

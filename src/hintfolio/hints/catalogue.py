@@ -1,0 +1,140 @@
+"""The ready-made hints about markets and inputs (Abu-Mostafa, 1995, section 3)."""
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+import pydantic
+
+from hintfolio.errors import InputError
+from hintfolio.hints.base import Hint
+from hintfolio.hints.examples import Examples
+from hintfolio.hints.sample import Sample
+from hintfolio.market import Market
+from hintfolio.settings import Several, settings
+
+_COMPARISONS = {"<=": operator.le, ">=": operator.ge, "==": operator.eq, "<": operator.lt, ">": operator.gt}
+_CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|==|<|>)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*")
+
+_Rows = Annotated[
+    list[list[float]], pydantic.BeforeValidator(lambda rows: np.atleast_2d(np.asarray(rows, float)).tolist())
+]
+
+
+@settings
+class Symmetry(Hint):
+    """Inverting the prices reverses the position: it does not matter which side of a rate you stand on.
+
+    Each extra column that the inputs use goes in `negates` (an interest differential) or `keeps` (the VIX).
+    """
+
+    negates: Several[str] = ()
+    keeps: Several[str] = ()
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        return Examples(sample.inputs, sample.on(self.invert), 1, 1)
+
+    def invert(self, market: Market) -> Market:
+        return market.inverted(negates=self.negates, keeps=self.keeps)
+
+
+@settings
+class Odd(Hint):
+    """Negating the named `inputs`, or all of them, negates the output."""
+
+    inputs: Several[str | int] = ()
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        signs = np.ones(len(sample.names))
+        signs[[column for name in self.inputs or ["*"] for column in sample.columns(name)]] = -1
+        return Examples(sample.inputs, sample.inputs * signs, 1, 1)
+
+
+@settings
+class Invariance(Hint):
+    """`transform` changes nothing. It maps the inputs, as (row, input), or with `on="market"` the Market."""
+
+    transform: Callable[[Any], Any]
+    on: Literal["inputs", "market"] = "inputs"
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        if self.on == "market":
+            return Examples(sample.inputs, sample.on(self.transform), 1, -1)
+        return Examples(sample.inputs, np.asarray(self.transform(sample.inputs.copy()), float), 1, -1)
+
+
+@settings
+class Monotonic(Hint):
+    """As `input` rises, the output goes only in `direction`. A pattern such as `trend*` means each match.
+
+    `where` limits the claim to some rows: a condition such as `"age < 60"`, or a function from the frame
+    of inputs to a mask.
+    """
+
+    input: str | int
+    direction: Literal["up", "down"] = "up"
+    where: str | Callable[[Any], Any] | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.where, str) and not _CONDITION.fullmatch(self.where):
+            raise InputError(f'Monotonic: "{self.where}" is no condition. Write one such as "trend16 > 0".')
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        rows = np.arange(len(sample.inputs))
+        columns = rng.choice(sample.columns(self.input), len(rows))
+        # A step of up to two deviations either way, so that the claim reaches past the rows that occurred.
+        steps = rng.uniform(-2, 2, len(rows)) * sample.inputs.std(axis=0)[columns]
+        moved = sample.inputs.copy()
+        moved[rows, columns] += steps
+        should_rise = (steps > 0) == (self.direction == "up")
+        low, high = np.where(should_rise, -np.inf, 0.0), np.where(should_rise, 0.0, np.inf)
+        if self.where is None:
+            return Examples(sample.inputs, moved, 1, -1, low, high)
+        held = self._holds(sample) & self._holds(Sample(moved, sample.names))
+        return Examples(sample.inputs[held], moved[held], 1, -1, low[held], high[held])
+
+    def default_name(self) -> str:
+        return f"monotonic-{self.input}" + ("" if self.direction == "up" else "-down")
+
+    def _holds(self, sample: Sample) -> Any:
+        if callable(self.where):
+            return np.asarray(self.where(sample.frame), dtype=bool)
+        name, comparison, level = _CONDITION.findall(str(self.where))[0]
+        return _COMPARISONS[comparison](sample.inputs[:, sample.columns(name)], float(level)).all(axis=1)
+
+
+@settings
+class Range(Hint):
+    """The output stays between `low` and `high`."""
+
+    has_false: ClassVar[bool] = False
+
+    low: float = -np.inf
+    high: float = np.inf
+
+    def __post_init__(self) -> None:
+        if not self.low <= self.high or (np.isinf(self.low) and np.isinf(self.high)):
+            raise InputError(f"Range needs a low, a high, or both in order, not {self.low} to {self.high}.")
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        return Examples(sample.inputs, sample.inputs, 1, 0, self.low, self.high)
+
+
+@settings
+class Pairs(Hint):
+    """Your own pairs of inputs, as (row, input): the output at `first` is `claim` that at `second`."""
+
+    first: _Rows
+    second: _Rows
+    claim: Literal["equal", "opposite", "at-most", "at-least"] = "equal"
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        b, low, high = {
+            "equal": (-1, 0, 0),
+            "opposite": (1, 0, 0),
+            "at-most": (-1, -np.inf, 0),
+            "at-least": (-1, 0, np.inf),
+        }[self.claim]
+        return Examples(np.array(self.first), np.array(self.second), 1, b, low, high)
