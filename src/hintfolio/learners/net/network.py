@@ -4,14 +4,23 @@ A member's parameters are the first layer as (input + bias, hidden), the output 
 """
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import get_args
 
 import numpy as np
 
+from hintfolio.errors import unknown
 from hintfolio.hints.examples import Lesson
+from hintfolio.learners.net.kernel import descend, score, workspace_for
+from hintfolio.learners.net.packing import (
+    Objective,
+    pack_loss,
+    pack_rows,
+    pack_weights,
+    shape_of,
+    unpack_weights,
+)
+from hintfolio.learners.net.passes import BLOCK, STRIP, UNITS
 from hintfolio.market import Floats
-
-Objective = Literal["return", "squared", "logistic", "linear"]
 
 
 def initial_weights(rng: np.random.Generator, members: int, inputs: int, hidden: int) -> Floats:
@@ -33,46 +42,32 @@ def train(
     rate: float = 0.01,
     decay: float = 0.02,
 ) -> Floats:
-    """Full-batch Adam from `weights`, (member, parameter), on `inputs`, (row, input)."""
-    linear = objective == "linear"
-    weights, mean, square = weights.copy(), 0 * weights, 0 * weights
+    """New weights after full-batch Adam in float32, with `decay * weight` added to each gradient.
 
-    def backward(x: Floats, slope: Floats, through: bool = not linear) -> Floats:
-        h, y = _forward(weights, x, hidden, linear)
-        dz = slope * (1 - y * y) if through else slope
-        dh = dz[..., None] * weights[:, None, -hidden - 1 : -1] * (1 - h * h)
-        parts = [(x.T @ dh).reshape(len(y), -1), dh.sum(1), (dz[:, None] @ h)[:, 0], dz.sum(1)[:, None]]
-        return np.hstack(parts)
+    `weights` is (member, parameter), `inputs` is (row, input) and already scaled, `targets` is (row,).
+    The loss is each lesson's weight times its mean squared distance, plus the mean over rows of:
 
-    for epoch in range(epochs):
-        y = _forward(weights, inputs, hidden, linear)[1]
-        slope = 0 * y - targets if objective == "return" else (y - targets) * (2 - (objective == "logistic"))
-        if objective == "return" and costs is not None:
-            change = np.diff(y)
-            pull = costs[1:] * change / np.sqrt(change**2 + 1e-4)
-            slope[:, 1:] += pull
-            slope[:, :-1] -= pull
-        gradient = decay * weights + backward(inputs, slope / len(inputs), objective in ("return", "squared"))
-        for lesson in lessons:
-            if lesson.tables and len(table := lesson.tables[epoch % len(lesson.tables)]):
-                sides = (table.a, table.first), (table.b, table.second)
-                value = sum(k * _forward(weights, x, hidden, linear)[1] for k, x in sides)
-                slope = 2 * lesson.weight / len(table) * (value - np.clip(value, table.low, table.high))
-                gradient += sum(backward(x, k * slope) for k, x in sides)
-        mean += 0.1 * (gradient - mean)
-        square += 0.001 * (gradient**2 - square)
-        spread = np.sqrt(square / (1 - 0.999 ** (epoch + 1))) + 1e-8
-        weights -= rate * mean / (1 - 0.9 ** (epoch + 1)) / spread
-    return weights
+        return    costs * sqrt(dy^2 + 1e-4) - y * target; costs[t] prices the change from row t - 1
+        squared   (y - target)^2
+        linear    the same, with no tanh on the output
+        logistic  cross-entropy, with targets of -1 or 1 and y = 2p - 1
+    """
+    if objective not in get_args(Objective):
+        raise unknown("objective", objective, get_args(Objective))
+    shape = shape_of(inputs, hidden, objective == "linear")
+    packed = pack_weights(weights, shape, hidden, np.float32)
+    loss = pack_loss(inputs, targets, shape, objective, costs, lessons)
+    descend(packed, shape, loss, workspace_for(packed, shape, loss), int(epochs), float(rate), float(decay))
+    return unpack_weights(packed, shape, hidden)
 
 
 def predict(weights: Floats, inputs: Floats, *, hidden: int, linear: bool = False) -> Floats:
-    """Scores, (member, row)."""
-    return _forward(weights, inputs, hidden, linear)[1]
+    """Scores, (member, row), in float64. A score never depends on the rows or members that come with it.
 
-
-def _forward(weights: Floats, inputs: Floats, hidden: int, linear: bool) -> tuple[Floats, Floats]:
-    first = weights[:, : -hidden - 1].reshape(len(weights), -1, hidden)
-    h = np.tanh(sum((x[:, None] * first[:, None, i] for i, x in enumerate(inputs.T)), first[:, None, -1]))
-    z = sum((h[..., j] * weights[:, j - hidden - 1, None] for j in range(hidden)), weights[:, -1:])
-    return h, z if linear else np.tanh(z)
+    With `linear` the output's tanh is left off, which for a logistic network gives half the log odds.
+    """
+    shape = shape_of(inputs, hidden, linear)
+    packed, strips = pack_weights(weights, shape, hidden, np.float64), pack_rows(inputs, shape)
+    scores = np.empty((len(weights), len(strips) * STRIP))
+    score(packed, shape, strips, np.empty(shape.groups * BLOCK * UNITS), scores)
+    return scores[:, : len(inputs)]
