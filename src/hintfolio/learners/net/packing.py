@@ -142,7 +142,7 @@ class _Pool:
     def add_table(self, table: Examples, weight: float) -> tuple[float, ...]:
         rows = len(table)
         if not rows or table.a == table.b == 0:
-            return (0,) * len(_TABLE)
+            return (0,) * 8  # no slots
         # A side with no coefficient stands on the other side's rows, so that its own are never evaluated.
         first = self.add_inputs(table.first if table.a else table.second)
         second = self.add_inputs(table.second if table.b else table.first)
@@ -168,7 +168,7 @@ class _Pool:
 
 @compiled
 def _copy(source: Floats, rows: int, slots: int, width: int, idle: float, pool: Floats) -> None:
-    """Turn rows into strips. Inputs repeat a row in a block's first slot; a column (`width` 1) idles there."""
+    """Turn rows into strips. In a block's first slot, inputs repeat a row and a column (`width` 1) idles."""
     step = len(source) // max(rows, 1)  # 0 where one value serves all rows
     for slot in range(slots):
         row = slot - slot // BLOCK - 1
@@ -176,7 +176,7 @@ def _copy(source: Floats, rows: int, slots: int, width: int, idle: float, pool: 
         if width == 1:
             pool[place] = source[row * step] if slot % BLOCK and row < rows else idle
         elif 0 <= row < rows:
-            for column in range(step):
+            for column in range(step):  # unsigned, to spare the test for a negative index
                 pool[np.uint64(place + column * STRIP)] = source[np.uint64(row * step + column)]
 
 

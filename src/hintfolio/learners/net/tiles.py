@@ -9,19 +9,21 @@ Everything here can be called from compiled code only. Nothing checks bounds.
 """
 
 import operator
+import platform
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
 from llvmlite import ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils, codegen
-from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
-_CPU = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-_FEATURES = _CPU.split(",")
+# The CPU that Numba compiles for, and keys its cache by: the host, unless the user has named another.
+_NAMED = config.CPU_FEATURES  # type: ignore[attr-defined]
+_FEATURES = (codegen.get_host_cpu_features() if _NAMED is None else _NAMED).split(",")
 LANES = 16 if "+avx512f" in _FEATURES else 8 if "+avx" in _FEATURES else 4
-REGISTERS = 32 if "+avx512f" in _FEATURES or "+neon" in _FEATURES else 16
+REGISTERS = 32 if "+avx512f" in _FEATURES or platform.machine().lower() in ("arm64", "aarch64") else 16
 
 # tanh(x) is x * P(x^2) / Q(x^2) to within 1.1e-6: a minimax fit on [-7, 7] that stays inside (-1, 1).
 _TANH_LIMIT = 7.0
@@ -32,6 +34,7 @@ Formula = Callable[..., ir.Value]  # (builder, one vector for each operand) -> v
 
 # A part of a compiled function: with no entry from Python and no cache of its own, it compiles sooner.
 inlined = register_jitable(forceinline=True, error_model="numpy")
+intrinsic: Any = extending.intrinsic  # its annotations describe the definition, not the call
 
 
 class Tile(types.Type):
@@ -161,8 +164,12 @@ def _define(function: Any, formula: Formula, operands: int) -> None:
         return cgutils.pack_array(builder, vectors)
 
     # Numba reads the number of operands from the typing function's own signature.
-    typer = [lambda a: _broadcast(a), lambda a, b: _broadcast(a, b), lambda a, b, c: _broadcast(a, b, c)]
-    type_callable(function)(lambda _: typer[operands - 1])
+    typers: list[Any] = [
+        lambda a: _broadcast(a),
+        lambda a, b: _broadcast(a, b),
+        lambda a, b, c: _broadcast(a, b, c),
+    ]
+    type_callable(function)(lambda _: typers[operands - 1])
     lower_builtin(function, Tile, *[types.Any] * (operands - 1))(generate)
     if operands > 1:
         lower_builtin(function, types.Number, Tile, *[types.Any] * (operands - 2))(generate)
