@@ -90,7 +90,7 @@ def kernel_gradient(weights, inputs, targets, *, hidden, objective, costs, lesso
     packed = packing.pack_weights(weights[None], shape, hidden, np.float32)
     loss = packing.pack_loss(inputs, targets, shape, objective, costs, lessons)
     work = kernel.workspace_for(packed, shape, loss)
-    kernel.descend(packed, shape, loss, work, epoch + 1, 0.0, 0.0)
+    kernel.descend(packed, shape, loss, work, epoch + 1, 0.0, 0 * packed)
     return packing.unpack_weights(work.gradient, shape, hidden)[0]
 
 
@@ -170,7 +170,7 @@ def test_gradient_matches_the_twin_at_the_edges_of_strips_and_blocks(objective, 
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
-@pytest.mark.parametrize("options", [{}, {"rate": 0.003, "decay": 0.2}])
+@pytest.mark.parametrize("options", [{}, {"rate": 0.003, "decay": 0.2}, {"decay": np.linspace(0.1, 0, 43)}])
 def test_training_matches_the_twin(objective, options):
     start, job = make_job(objective, members=2)
     trained = train(start, **job, epochs=150, **options)

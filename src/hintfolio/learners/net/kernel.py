@@ -74,9 +74,9 @@ class _Pointers(NamedTuple):
 
 @compiled
 def descend(
-    weights: Floats, shape: Shape, loss: Loss, work: Workspace, epochs: int, rate: float, decay: float
+    weights: Floats, shape: Shape, loss: Loss, work: Workspace, epochs: int, rate: float, decays: Floats
 ) -> None:
-    """Train packed float32 `weights` in place."""
+    """Train packed float32 `weights` in place. `decays` is packed in the same way."""
     members, size = weights.shape
     gradient, parameters = pointer_to(work.gradient), pointer_to(weights)
     at = _Pointers(
@@ -104,7 +104,7 @@ def descend(
                     _learn_block(at, sheets, start, parameters + member * size, shape)
                 _add_lanes(at.sums, size, gradient + member * size)
         means, squares = pointer_to(work.means), pointer_to(work.squares)
-        _adam(parameters, gradient, means, squares, members * size, epoch + 1, rate, decay)
+        _adam(parameters, gradient, means, squares, members * size, epoch + 1, rate, pointer_to(decays))
 
 
 @compiled
@@ -231,12 +231,12 @@ def _add_lanes(sums: Any, size: int, gradient: Any) -> None:
 
 @inlined
 def _adam(
-    weights: Any, gradient: Any, means: Any, squares: Any, count: int, step: int, rate: float, decay: float
+    weights: Any, gradient: Any, means: Any, squares: Any, count: int, step: int, rate: float, decays: Any
 ) -> None:
     pace, square_scale = rate / (1 - MEAN_DECAY ** float(step)), 1 / (1 - SQUARE_DECAY ** float(step))
     for index in range(0, count, LANES):
         weight = load(weights + index)
-        slope = flush(fma(weight, decay, load(gradient + index)), LEAST_GRADIENT)
+        slope = flush(fma(weight, load(decays + index), load(gradient + index)), LEAST_GRADIENT)
         mean = fma(load(means + index), MEAN_DECAY, slope * (1 - MEAN_DECAY))
         square = fma(load(squares + index), SQUARE_DECAY, slope * slope * (1 - SQUARE_DECAY))
         weight = weight - mean * pace / (sqrt(square * square_scale) + EPSILON)

@@ -40,11 +40,12 @@ def train(
     costs: Floats | None = None,
     lessons: Sequence[Lesson] = (),
     rate: float = 0.01,
-    decay: float = 0.02,
+    decay: float | Floats = 0.02,
 ) -> Floats:
     """New weights after full-batch Adam in float32, with `decay * weight` added to each gradient.
 
     `weights` is (member, parameter), `inputs` is (row, input) and already scaled, `targets` is (row,).
+    `decay` is one number, or an array that broadcasts against `weights`.
     The loss is each lesson's weight times its mean squared distance, plus the mean over rows of:
 
         return    costs * sqrt(dy^2 + 1e-4) - y * target; costs[t] prices the change from row t - 1
@@ -57,7 +58,8 @@ def train(
     shape = shape_of(inputs, hidden, objective == "linear")
     packed = pack_weights(weights, shape, hidden, np.float32)
     loss = pack_loss(inputs, targets, shape, objective, costs, lessons)
-    descend(packed, shape, loss, workspace_for(packed, shape, loss), int(epochs), float(rate), float(decay))
+    decays = pack_weights(np.full(weights.shape, decay), shape, hidden, np.float32)
+    descend(packed, shape, loss, workspace_for(packed, shape, loss), int(epochs), float(rate), decays)
     return unpack_weights(packed, shape, hidden)
 
 
