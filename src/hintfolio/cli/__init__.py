@@ -1,1 +1,36 @@
-"""Arguments in, text out."""
+"""Arguments in, text out. Nothing slow is imported until a command runs."""
+
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Parameter
+
+from hintfolio.cli import reproduce, study
+from hintfolio.cli.demo import demo
+from hintfolio.cli.output import complain
+from hintfolio.errors import HintfolioError, InputError
+
+app = App(
+    name="hintfolio",
+    help="Learn trading signals from small, noisy data, and find out whether they are real.",
+    version=lambda: version("hintfolio"),
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for command in (demo, study.run, study.compare, reproduce.app):
+    app.command(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command. The exit status is 0 when done, 2 for bad input, 3 for stale data, and 1 otherwise."""
+    try:
+        return (
+            app(sys.argv[1:] if arguments is None else arguments, exit_on_error=False, print_error=False) or 0
+        )
+    except (InputError, CycloptsError) as error:
+        complain(str(error))
+        return 2
+    except (HintfolioError, OSError) as error:
+        complain(str(error))
+        return 1

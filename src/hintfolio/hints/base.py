@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from copy import copy
 from dataclasses import field
 from typing import ClassVar, Literal
 
@@ -46,6 +47,13 @@ class Hint(ABC):
 
     def default_name(self) -> str:
         return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", type(self).__name__).lower()
+
+    def labelled(self, label: str) -> Hint:
+        """The same hint under another name."""
+        # Not `replace`, which needs the constructor that a user's subclass may have written over.
+        twin = copy(self)
+        object.__setattr__(twin, "label", label)
+        return twin
 
     def draw(self, sample: Sample, rng: np.random.Generator) -> Examples:
         """One table, on the rows that were asked for."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal
@@ -46,7 +46,8 @@ class Task:
     def for_member(self, learner: Learner) -> Task:
         """The task with only the hints that `learner` can take."""
         hints, watched = (
-            tuple(hint for hint in given if learner.refusal(hint) is None) for given in (self.hints, self.watched)
+            tuple(hint for hint in given if learner.refusal(hint) is None)
+            for given in (self.hints, self.watched)
         )
         return replace(self, hints=hints, watched=watched)
 
@@ -92,6 +93,11 @@ class Fit:
     forecasts: Mapping[str, Forecast]  # by symbol
     # By watched hint: the root mean square distance from its claim, over members and out-of-sample examples.
     violations: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of_rule(cls, rule: Callable[[Market], Floats], subjects: Iterable[Subject]) -> Fit:
+        """The fit of a `rule` that learns nothing, and gives a score for every bar."""
+        return cls({s.market.symbol: Forecast(rule(s.market)[None, s.start :]) for s in subjects})
 
 
 @settings

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pydantic
 
-from hintfolio.learners.base import Fit, Forecast, Learner, Task
+from hintfolio.learners.base import Fit, Learner, Task
 from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward
@@ -23,7 +23,7 @@ class MovingAverage(Learner):
         return WalkForward(max(self.n, 5), 1)
 
     def learn(self, task: Task) -> Fit:
-        return Fit({s.market.symbol: Forecast(self.scores(s.market)[None, s.start :]) for s in task.subjects})
+        return Fit.of_rule(self.scores, task.subjects)
 
     def scores(self, market: Market) -> Floats:
         """-1, 0 or 1 at every bar; 0 until there are `n` closes."""

@@ -24,7 +24,7 @@ def positions(scores: Floats, market: Market, trading: Trading) -> Floats:
 
 
 def buffer_for(cost: float) -> float:
-    """A mix's default buffer. The best no-trade band grows as the cube root of the cost (Janecek & Shreve)."""
+    """A mix's default buffer. The best no-trade band grows as the cube root of the cost."""
     return round(min(0.1 * (cost / 2e-4) ** (1 / 3), 0.3), 3)
 
 

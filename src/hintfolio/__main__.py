@@ -1,0 +1,5 @@
+import sys
+
+from hintfolio.cli import main
+
+sys.exit(main())

@@ -1,0 +1,73 @@
+"""From flags to frames and studies."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hintfolio import readers
+from hintfolio.cli.options import Posts, Reading, Terms, Testing, given, items
+from hintfolio.errors import InputError
+from hintfolio.features.own import Column
+from hintfolio.learners.base import Learner
+from hintfolio.study.study import Study
+from hintfolio.trading.terms import Trading
+
+
+def study_from(
+    files: Sequence[Path],
+    reading: Reading,
+    terms: Terms,
+    testing: Testing,
+    posts: Posts | None = None,
+    learner: Learner | None = None,
+) -> Study:
+    trading, posts = Trading(**given(terms)), posts or Posts()
+    used = [f.name for f in getattr(learner, "features", ()) if isinstance(f, Column) and f.name != "volume"]
+    prices = prices_from(files, reading, extra=used + items(terms.carry))
+    return Study(
+        prices,
+        posts=posts_from(posts, reading),
+        calendar=posts.calendar,
+        learner=learner,
+        trading=trading,
+        **given(testing),
+    )
+
+
+def prices_from(files: Sequence[Path], reading: Reading, extra: Iterable[str] = ()) -> pd.DataFrame:
+    options = given(reading)
+    if reading.symbols:
+        options["symbols"] = items(reading.symbols)
+    if kept := list(dict.fromkeys([*items(reading.extra), *extra])):
+        options["extra"] = kept
+    if (roles := column_roles(options.pop("columns", None))) and "text" not in roles:
+        options["columns"] = roles
+    return readers.read_prices(list(files), **options)
+
+
+def posts_from(posts: Posts, reading: Reading) -> pd.DataFrame | None:
+    if not posts.posts:
+        return None
+    # Only posts have a text column, so --columns that names one is meant for them.
+    shared_roles = column_roles(reading.columns)
+    try:
+        return readers.read_posts(
+            posts.posts,
+            tz=posts.posts_tz or reading.tz,
+            date_format=posts.posts_date_format,
+            encoding=reading.encoding,
+            columns=column_roles(posts.posts_columns) or (shared_roles if "text" in shared_roles else None),
+        )
+    except InputError as error:
+        message = str(error).replace("--date-format", "--posts-date-format")
+        raise InputError(message.replace("--columns", "--posts-columns")) from None
+
+
+def column_roles(written: str | None) -> dict[str, Any]:
+    """`time=Datum,close=5` as a mapping."""
+    pairs = [item.partition("=") for item in items(written)]
+    if not all(role and column for role, _, column in pairs):
+        raise InputError(f'--columns cannot be "{written}". Write role=column, as in time=Datum,close=5.')
+    return {role.strip(): int(column) if column.isdecimal() else column.strip() for role, _, column in pairs}

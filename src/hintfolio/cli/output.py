@@ -1,0 +1,93 @@
+"""Results to standard output; progress and errors to standard error."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from hintfolio.walkforward.runner import Progress
+
+_QUIET_SECONDS = 0.5  # short work needs no bar
+
+
+@Parameter(name="*", group="Output")
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    json: Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")] = False
+    out: Annotated[Path | None, Parameter(help="Save the result in this folder.")] = None
+
+    def check(self, names: Iterable[str] = ("summary.json", "report.html")) -> None:
+        """Refuse a folder that cannot take the result, before the work and not after."""
+        if self.out:
+            from hintfolio.report.folder import check_folder
+
+            check_folder(self.out, names)
+
+    def deliver(self, result: Any) -> None:
+        """Save and print anything that has `save`, `summary` and `__rich__`."""
+        if self.out:
+            result.save(self.out)
+        if self.json:
+            from hintfolio.report.summary import to_json
+
+            print(to_json(result.summary()))
+        else:
+            show(result)
+        if self.out:
+            complain(f"Saved in {self.out}.", prefix="")
+
+
+def show(renderable: Any) -> None:
+    from rich.console import Console
+
+    from hintfolio.report.terminal import WIDTH
+
+    # A console that cannot write a character shows its escape, which beats losing the result.
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    console = Console()
+    console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
+    console.print(renderable)
+
+
+def complain(message: str, prefix: str = "hintfolio: ") -> None:
+    from hintfolio.readers.plain_text import printable
+
+    print(prefix + printable(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress | None]:
+    """A bar that appears once the work turns out to be long. There is none outside a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    from hintfolio.readers.plain_text import printable
+
+    label = progress.TextColumn("{task.description}", markup=False)
+    columns = label, progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn()
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, began = bar.add_task(""), monotonic()
+
+    def advance(label: str, done: int, total: int) -> None:
+        # Just short of complete, or rich would stop the clock when the first arm ends.
+        bar.update(task, description=printable(label), completed=done, total=total + 1e-9)
+        if monotonic() - began > _QUIET_SECONDS:
+            bar.start()
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

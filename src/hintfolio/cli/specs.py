@@ -1,0 +1,79 @@
+"""Learners, hints and features from flags: `kind`, `kind:value,name=value` or `file.py:name`."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from hintfolio.cli.options import Learning, given, items
+from hintfolio.errors import InputError
+from hintfolio.features.base import Feature
+from hintfolio.hints.base import Hint
+from hintfolio.learners.base import Learner
+from hintfolio.study.kinds import kind_named, load_code
+from hintfolio.walkforward.schedule import WalkForward
+
+_SCHEDULE_FLAGS = ("train", "refit", "expanding")
+
+
+def hints_from(specs: list[str] | None) -> list[Hint]:
+    singles = [single for spec in specs or () for single in ([spec] if ":" in spec else items(spec))]
+    return [_hint(spec) for spec in singles]
+
+
+def learner_from(flags: Learning, default: str) -> Learner:
+    """The named learner, where each flag reaches every part of it that has that setting."""
+    changes = given(flags)
+    learner = _build(changes.pop("learner", default), Learner, "learner")
+    if not isinstance(learner, Learner):
+        raise InputError(f"{flags.learner} is not a learner. Wrap a scikit-learn model as Estimator(model).")
+    if flags.features:
+        changes["features"] = [_build(spec, Feature, "feature") for spec in flags.features]
+    if schedule := {name: changes.pop(name) for name in _SCHEDULE_FLAGS if name in changes}:
+        changes["schedule"] = schedule
+    for name, value in changes.items():
+        changed = _with(learner, name, value)
+        if changed is learner:
+            flag = next(iter(schedule)) if name == "schedule" else name
+            raise InputError(
+                f"--{flag} does not apply to {type(learner).__name__}. Drop it, or change --learner."
+            )
+        learner = changed
+    return learner
+
+
+def _hint(spec: str) -> Hint:
+    belief, _, control = spec.rpartition(":")
+    if control in ("false", "noise"):
+        return getattr(_hint(belief), control)()
+    return _build(spec, Hint, "hint")
+
+
+def _build(spec: str, base: type, what: str) -> Any:
+    if ".py:" in spec:
+        loaded = load_code(spec)
+        return loaded() if isinstance(loaded, type) else loaded
+    kind, _, written = spec.partition(":")
+    values, named = [], {}
+    for item in items(written):
+        name, equals, value = item.partition("=")
+        if equals and name.replace("-", "_").isidentifier() and not value.startswith("="):
+            named[name.replace("-", "_")] = value.split("|") if "|" in value else value
+        else:
+            values.append(item)
+    return kind_named(kind, base, what)(*values, **named)
+
+
+def _with(learner: Any, name: str, value: Any) -> Any:
+    """`learner` with the setting changed, or the very same object if no part of it has the setting."""
+    if name in {field.name for field in fields(learner)}:
+        return replace(
+            learner, **{name: _rescheduled(learner.schedule, value) if name == "schedule" else value}
+        )
+    parts = [_with(part, name, value) for part in learner.parts]
+    if all(new is old for new, old in zip(parts, learner.parts, strict=True)):
+        return learner
+    return replace(learner, learners=parts)
+
+
+def _rescheduled(schedule: WalkForward, changes: dict[str, Any]) -> WalkForward:
+    longest = schedule.longest and max(schedule.longest, changes.get("train", 0))
+    return replace(schedule, longest=longest, **changes)

@@ -1,0 +1,64 @@
+"""`run` and `compare`."""
+
+from dataclasses import replace
+from typing import Literal
+
+from hintfolio.cli.options import Files, Hints, Learning, Machines, Posts, Reading, Terms, Testing, given
+from hintfolio.cli.output import Output, progress_bar
+
+
+def run(
+    files: Files,
+    /,
+    *,
+    hints: Hints = None,
+    trust: Literal["earned", "fixed"] = "earned",
+    reading: Reading = Reading(),
+    posts: Posts = Posts(),
+    learning: Learning = Learning(),
+    terms: Terms = Terms(),
+    testing: Testing = Testing(),
+    machines: Machines = Machines(),
+    output: Output = Output(),
+) -> None:
+    """Learn a strategy, and test whether its timing is real.
+
+    Parameters
+    ----------
+    trust
+        Mix the hinted learner with the plain one by their results so far, or just train with the hints.
+    """
+    from hintfolio.cli.loading import study_from
+    from hintfolio.cli.specs import hints_from, learner_from
+
+    output.check()
+    beliefs = hints_from(hints)
+    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"))
+    with progress_bar() as progress:
+        result = replace(study, progress=progress, **given(machines)).run(*beliefs, trust=trust)
+    output.deliver(result)
+
+
+def compare(
+    files: Files,
+    /,
+    *,
+    hints: Hints = None,
+    reading: Reading = Reading(),
+    posts: Posts = Posts(),
+    learning: Learning = Learning(),
+    terms: Terms = Terms(),
+    testing: Testing = Testing(),
+    machines: Machines = Machines(),
+    output: Output = Output(),
+) -> None:
+    """Test whether a belief improves a learned strategy after costs."""
+    from hintfolio.cli.loading import study_from
+    from hintfolio.cli.specs import hints_from, learner_from
+
+    output.check()
+    beliefs = hints_from(hints)
+    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "net"))
+    with progress_bar() as progress:
+        result = replace(study, progress=progress, **given(machines)).compare(*beliefs)
+    output.deliver(result)

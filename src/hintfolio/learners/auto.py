@@ -1,0 +1,3 @@
+from hintfolio.learners.net.learner import Net
+
+Auto = Net

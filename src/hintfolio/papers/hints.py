@@ -1,0 +1,179 @@
+"""The experiment of "Financial Applications of Learning from Hints" (Abu-Mostafa, NIPS 7, 1995)."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.console import Group, RenderableType
+
+from hintfolio.errors import InputError
+from hintfolio.features.prices import Trend
+from hintfolio.hints.catalogue import Symmetry
+from hintfolio.learners.net.learner import Net
+from hintfolio.market import Floats, Market
+from hintfolio.report import terminal, wording
+from hintfolio.report.arm import Arm
+from hintfolio.report.summary import json_safe
+from hintfolio.study.study import Study
+from hintfolio.trading.terms import Trading
+from hintfolio.walkforward.runner import Progress
+from hintfolio.walkforward.schedule import WalkForward
+
+TEST_DAYS, WINDOWS, SEEDS = 253, 20, 8
+ARMS = ("none", "symmetry", "symmetry:noise", "symmetry:false", "moving-average")
+FILTERS = {"always": 0.0, "half": 0.5}  # in the market always, or above the training median of |y|
+
+# Frozen, and so spelled out: a change to the defaults must not move the reproduction.
+_NET = Net(
+    hidden=4,
+    epochs=150,
+    committee=SEEDS,
+    features=[Trend((1, 2, 4, 8, 16), lookback=20)],
+    schedule=WalkForward(500, TEST_DAYS + 1),
+    objective="return",
+    rate=0.01,
+    decay=0.02,
+)
+_TRADING = Trading(cost="2bp", fill="close", sizing="sign")
+QUALIFICATION = (
+    "The input filter was chosen on these same years, the runs overlap and so are not independent, and the "
+    "rates carry no interest. For a verdict that allows for luck, use `hintfolio compare`."
+)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """One arm's runs under one output filter."""
+
+    returns: Floats  # (currency, run, test day), net
+    time_in_market: float
+    trade_length: float
+    hit_rate: float
+
+    @property
+    def apr(self) -> Floats:
+        """By currency: the mean daily net return x 253."""
+        return self.returns.mean(axis=(1, 2)) * TEST_DAYS
+
+
+@dataclass(frozen=True, repr=False)
+class HintsReproduction:
+    currencies: tuple[str, ...]
+    start: str
+    end: str
+    runs: dict[str, dict[str, Runs]]  # by filter, then arm
+
+    def table(self, output_filter: str) -> pd.DataFrame:
+        """Yearly rates: a row for each currency and for their mean, and a column for each arm."""
+        rates = pd.DataFrame(
+            {arm: runs.apr for arm, runs in self.runs[output_filter].items()}, self.currencies
+        )
+        return pd.concat([rates, rates.mean().to_frame("mean").T]).rename_axis("currency")
+
+    @property
+    def conclusion(self) -> str:
+        none, symmetry, _, false, average = self.table("always").iloc[-1]
+        holds = "holds" if symmetry > none > false else "does not hold"
+        return (
+            f"The paper's order {holds} from {self.start} to {self.end}: {wording.signed(symmetry)} a year with "
+            f"the symmetry hint, {wording.signed(none)} with none and {wording.signed(false)} with the false "
+            f"hint, over {WINDOWS * SEEDS} runs a currency. The moving average made {wording.signed(average)}."
+        )
+
+    def summary(self) -> dict[str, Any]:
+        filters = {
+            name: {
+                "apr": self.table(name).iloc[-1].to_dict(),
+                "by_currency": self.table(name).iloc[:-1].to_dict(orient="index"),
+                **{
+                    figure: {arm: getattr(runs, figure) for arm, runs in arms.items()}
+                    for figure in ("time_in_market", "trade_length", "hit_rate")
+                },
+            }
+            for name, arms in self.runs.items()
+        }
+        return json_safe(
+            {
+                "apr": filters["always"]["apr"],
+                "runs_per_currency": WINDOWS * SEEDS,
+                "currencies": self.currencies,
+                "start": self.start,
+                "end": self.end,
+                "filters": filters,
+                "qualification": QUALIFICATION,
+            }
+        )
+
+    def caption(self, output_filter: str) -> str:
+        hinted = self.runs[output_filter]["symmetry"]
+        rule = "Always in the market" if output_filter == "always" else "In only above the training median"
+        return (
+            f"{rule}. With symmetry: in {hinted.time_in_market:.0%} of the time, trades of "
+            f"{hinted.trade_length:.1f} days, hit rate {hinted.hit_rate:.0%}."
+        )
+
+    def __rich__(self) -> RenderableType:
+        columns: wording.Columns = {arm: (arm, wording.signed) for arm in ARMS}
+        lines: list[RenderableType] = [terminal.plain(self.conclusion, "bold"), ""]
+        for name in FILTERS:
+            lines += [terminal.plain(self.caption(name)), terminal.table(self.table(name), columns)]
+        return Group(*lines, terminal.plain(f"Filled at the deciding close, at 2bp one way. {QUALIFICATION}"))
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self.__rich__())
+
+
+def reproduce_hints(
+    prices: pd.DataFrame,
+    *,
+    start: str = "1988-04-01",
+    end: str = "1990-11-30",
+    seed: int = 0,
+    progress: Progress | None = None,
+    **machines: Any,
+) -> HintsReproduction:
+    """Slide 20 test windows of 253 days from `start` to `end`, with 8 networks each that trade on their own."""
+    whole = Study(prices, learner=_NET, trading=_TRADING, end=end, seed=seed, **machines)
+    markets = whole.data.markets
+    starts = [_window_starts(market, whole.data.bar_time(start), whole.data.source) for market in markets]
+    singles: dict[str, dict[str, list[Arm]]] = {name: defaultdict(list) for name in FILTERS}
+    for window in range(WINDOWS):
+        cut = pd.concat([_window(market, days[window]) for market, days in zip(markets, starts, strict=True)])
+        for name, gate in FILTERS.items():
+            result = replace(whole, prices=cut, learner=replace(_NET, gate=gate)).compare(Symmetry())
+            for arm in ARMS:
+                singles[name][arm] += [result[arm].alone(member) for member in range(result[arm].size)]
+        if progress:
+            progress("windows", window + 1, WINDOWS)
+    runs = {name: {arm: _runs(alone) for arm, alone in arms.items()} for name, arms in singles.items()}
+    return HintsReproduction(tuple(market.symbol for market in markets), str(start), str(end), runs)
+
+
+def _window_starts(market: Market, start: Any, source: str) -> list[int]:
+    first, last = int(np.searchsorted(market.time, start)), len(market) - 1 - TEST_DAYS
+    if first < _NET.first_bar(market) or last - first < WINDOWS - 1:
+        raise InputError(
+            f"{source}{market.symbol} has {first} bars before the test period and {len(market) - first} in it. "
+            f"The protocol needs {_NET.first_bar(market)} and {TEST_DAYS + WINDOWS}. Move --start and --end."
+        )
+    return np.linspace(first, last, WINDOWS).round().astype(int).tolist()
+
+
+def _window(market: Market, start: int) -> pd.DataFrame:
+    bars = slice(start - _NET.first_bar(market), start + TEST_DAYS + 1)
+    return pd.DataFrame({"time": market.time[bars], "symbol": market.symbol, "close": market.close[bars]})
+
+
+def _runs(alone: list[Arm]) -> Runs:
+    ledgers = np.array([arm.book.ledgers for arm in alone])  # (run, currency, column, bar)
+    equity, *_, units, outcomes = ledgers.transpose(2, 1, 0, 3)
+    equity[..., 0] = 1  # the first day's return bears the cost of entering
+    with np.errstate(invalid="ignore"):
+        returns = np.nan_to_num(equity[..., 1:] / equity[..., :-1] - 1)
+    trades = max(np.count_nonzero(~np.isnan(outcomes)), 1)
+    held = np.count_nonzero(units)
+    return Runs(returns, held / units.size, held / trades, np.count_nonzero(outcomes > 0) / trades)

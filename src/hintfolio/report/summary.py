@@ -1,0 +1,70 @@
+"""Findings as JSON."""
+
+import json
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from hintfolio.report import wording
+from hintfolio.report.findings import Findings
+
+FORMAT = 1
+
+
+def summary(findings: Findings) -> dict[str, Any]:
+    """Rates are yearly fractions. A figure that does not exist is None."""
+    timeline, trading = findings.timeline, findings.trading
+    verdicts = {
+        name: asdict(verdict) | {"sentence": wording.headline(name, verdict)}
+        for name, verdict in findings.verdicts.items()
+    }
+    arms = findings.table.to_dict(orient="index")
+    for name, arm in findings.arms.items():
+        arms[name]["violations"] = dict(arm.violations)
+        if arm.weights is not None:
+            arms[name]["weights"] = arm.weights.iloc[-1].to_dict()
+    ours, average = findings.headline.metrics, findings["moving-average"].metrics
+    return json_safe(
+        {
+            "format": FORMAT,
+            "command": findings.command,
+            "verdict": next(iter(verdicts.values())),
+            "verdicts": verdicts,
+            "made_money": ours.total_return > 0,
+            "beat_moving_average": ours.total_return > average.total_return,
+            "arms": arms,
+            "symbols": timeline.symbols,
+            "start": wording.iso(timeline.index[0]),
+            "end": wording.iso(timeline.index[-1]),
+            "bars": len(timeline.index),
+            "bars_per_year": timeline.bars_per_year,
+            "fill": next(iter(findings.fills)) if len(findings.fills) == 1 else "mixed",
+            "fills": {quotes.symbol: quotes.fill for quotes in timeline.quotes},
+            "cost": trading.cost_rate,
+            "sizing": trading.sizing,
+            "buffer": trading.buffer,
+            "spot_only": not findings.has_carry,
+            "tried": findings.tried,
+            "assumptions": wording.assumptions(findings),
+            "read": findings.read,
+            "warnings": findings.warnings,
+        }
+    )
+
+
+def json_safe(value: Any) -> Any:
+    """`value` in plain types, with None for NaN and infinity, which JSON lacks."""
+    if isinstance(value, dict):
+        return {str(key): json_safe(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [json_safe(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def to_json(document: dict[str, Any]) -> str:
+    # ASCII only, so that no control code in a symbol reaches a terminal, whatever its encoding.
+    return json.dumps(json_safe(document), indent=2, allow_nan=False)

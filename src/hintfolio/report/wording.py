@@ -1,0 +1,154 @@
+"""Findings in plain words, the same for the terminal and the page."""
+
+import math
+from collections.abc import Callable
+
+import pandas as pd
+
+from hintfolio.evidence.verdict import FEWEST_BARS, FEWEST_CHANGES, Verdict
+from hintfolio.report.findings import Findings
+
+_FILLS = {
+    "close": "at the deciding close",
+    "next-open": "at the next open",
+    "next-close": "at the next close",
+}
+
+
+def percent(value: float, sign: str = "", digits: int = 1) -> str:
+    if math.isnan(value):
+        return "-"
+    return f"{value:{sign}z.{digits}%}" if abs(value) < 1000 else "huge"
+
+
+def signed(value: float) -> str:
+    return percent(value, "+")
+
+
+def number(value: float, digits: int = 2) -> str:
+    return "-" if math.isnan(value) else f"{value:z,.{digits}f}"
+
+
+def basis_points(value: float) -> str:
+    if math.isnan(value):
+        return "-"
+    return ">10%" if value > 0.1 else f"{value * 1e4:.{0 if value >= 1e-3 else 1}f}bp"
+
+
+def when(time: pd.Timestamp) -> str:
+    return f"{time:%Y-%m-%d}" if time == time.normalize() else f"{time:%Y-%m-%d %H:%M}"
+
+
+def iso(time: pd.Timestamp) -> str:
+    """A daily bar's date, or an intraday bar's full time."""
+    return f"{time:%Y-%m-%d}" if time.tz is None and time == time.normalize() else time.isoformat()
+
+
+def p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+Columns = dict[str, tuple[str, Callable[[float], str]]]  # by key: the heading, and how a value is written
+
+ARM_COLUMNS: Columns = {
+    "yearly_return": ("return", signed),
+    "a_bar_later": ("a bar later", signed),
+    "volatility": ("vol", percent),
+    "sharpe": ("Sharpe", number),
+    "drawdown": ("worst fall", lambda value: percent(value, digits=0)),
+    "turnover": ("turn over", lambda value: number(value, 0)),
+    "time_in_market": ("time in", lambda value: percent(value, digits=0)),
+    "trade_length": ("trade bars", lambda value: number(value, 1 if value < 100 else 0)),
+    "hit_rate": ("hit rate", lambda value: percent(value, digits=0)),
+    "break_even_cost": ("gain gone at", basis_points),
+}
+HINT_COLUMNS: Columns = {
+    "label": ("verdict", str),
+    "effect": ("effect", signed),
+    "low": ("from", signed),
+    "high": ("to", signed),
+    "p": ("p", lambda value: number(value, 3)),
+    "noise": ("noise control", signed),
+    "false": ("false control", signed),
+    "violated_unhinted": ("violated untaught", number),
+    "violated_hinted": ("violated taught", number),
+}
+
+
+def headline(name: str, verdict: Verdict) -> str:
+    """The verdict, in one sentence."""
+    subjects = {"mean-position": "the strategy's timing", "shifted-posts": "reading the posts"}
+    subject = subjects.get(verdict.against, f"the {name} hint")
+    if not verdict.testable:
+        return (
+            f"Inconclusive: there is too little to judge {subject} on. A verdict needs {FEWEST_BARS} test bars "
+            f"and {FEWEST_CHANGES} changes of position."
+        )
+    change = f"{'added' if verdict.effect >= 0 else 'lost'} {percent(abs(verdict.effect))} a year after costs"
+    if verdict.label == "inconclusive":
+        return f"Inconclusive: {subject} {change}, and that could be luck."
+    return f"{subject[0].upper()}{subject[1:]} {verdict.label}: it {change}, which is unlikely to be luck."
+
+
+def evidence(verdict: Verdict) -> str:
+    """What the effect is measured against, its interval, and its parts."""
+    against = {
+        "mean-position": "holding the asset at the strategy's mean position",
+        "shifted-posts": "the same learner on posts 100 bars stale",
+        "none": "the same learner with no hint",
+    }[verdict.against]
+    text = (
+        f"Against {against}, the 95% interval is {signed(verdict.low)} to {signed(verdict.high)} "
+        f"({p_value(verdict.p)}): {signed(verdict.timing)} from timing and {signed(verdict.cost_saved)} from costs."
+    )
+    if verdict.label == "inconclusive":
+        text += f" This much data would find an effect of {percent(verdict.detectable)} four times in five."
+    if verdict.control:
+        text += (
+            f" Against its noise control it is {signed(verdict.control.effect)} ({verdict.control.label})."
+        )
+    return text
+
+
+def money(findings: Findings) -> str:
+    """Whether the strategy made money at all, and whether it beat the moving average."""
+    ours, average = findings.headline.metrics, findings["moving-average"].metrics
+    subject = (
+        "The strategy" if findings.verdict.arm == "strategy" else f"With {findings.verdict.arm}, the strategy"
+    )
+    made = (
+        "made money" if ours.total_return > 0 else "lost money" if ours.total_return < 0 else "made nothing"
+    )
+    beat = "beat" if ours.total_return > average.total_return else "did not beat"
+    return (
+        f"{subject} {made} ({signed(ours.yearly_return)} a year) and {beat} the moving average "
+        f"({signed(average.yearly_return)})."
+    )
+
+
+def assumptions(findings: Findings) -> list[str]:
+    """The period, the fill, the cost and the carry, a sentence each."""
+    timeline, trading, fills = findings.timeline, findings.trading, findings.fills
+    symbols = timeline.symbols[0] if len(timeline.symbols) == 1 else f"{len(timeline.symbols):,} symbols"
+    filled = " and ".join(
+        _FILLS[fill] + (f" ({count} of the symbols)" if len(fills) > 1 else "")
+        for fill, count in fills.items()
+    )
+    sentences = [
+        f"Tested on {symbols}, {len(timeline.index):,} bars from {when(timeline.index[0])} to "
+        f"{when(timeline.index[-1])}.",
+        f"Filled {filled}, at {trading.cost} one way{', long only' if trading.long_only else ''}; a bar later, "
+        f"the same positions return {signed(findings.a_bar_later[findings.verdict.arm])} a year.",
+        f"Carry is counted: {signed(findings.mean_carry)} a year on a long position."
+        if findings.has_carry
+        else "Returns are spot only, without carry.",
+    ]
+    if trading.borrow_rate:
+        sentences.append(f"Shorts pay {trading.borrow} a year.")
+    if findings.command == "compare" and len(findings.verdicts) > 1:
+        sentences.append(f"Intervals are widened for testing {len(findings.verdicts)} hints at once.")
+    if findings.tried:
+        sentences.append(
+            f"Intervals are widened for the variants tried before this one ({findings.tried:,})."
+        )
+    return sentences

@@ -1,0 +1,94 @@
+"""A study's data: checked, cut at its end, and with its posts filed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import tzinfo
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hintfolio.errors import InputError
+from hintfolio.learners.base import Learner
+from hintfolio.market import Market
+from hintfolio.readers import check_data
+from hintfolio.study.markets import long_prices, markets_of, moment, zone_of
+from hintfolio.study.plan import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    prices: pd.DataFrame  # long
+    markets: tuple[Market, ...]
+    zone: tzinfo | None
+    has_posts: bool
+    read: tuple[str, ...]  # a line on each thing that was read from files
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        prices: pd.DataFrame,
+        posts: pd.DataFrame | None,
+        calendar: str | None,
+        *,
+        end: object,
+        accept: Sequence[str],
+    ) -> Data:
+        long = long_prices(prices)
+        zone = zone_of(long)
+        if end is not None:
+            long = long[long["time"] <= moment(end, zone, name="end", last=True)]
+            if long.empty:
+                raise InputError(f"The prices begin after {end}, the end of the test. End later.")
+        markets, notes = markets_of(long), []
+        if posts is not None and calendar is not None:
+            from hintfolio.features.filing import file_posts
+
+            filing = file_posts(markets, posts, calendar, zoned=zone is not None)
+            markets, notes = list(filing.markets), list(filing.notes)
+            if end is None:
+                markets = [m.until(int(np.searchsorted(m.time, filing.last, side="right"))) for m in markets]
+                markets = [market for market in markets if len(market)]
+                long = long[long["time"] <= _stamp(filing.last, zone)]
+        findings = check_data(long, posts, accept=accept)
+        if blocking := [finding.message for finding in findings if finding.blocking]:
+            more = (
+                f" There are {len(blocking) - 1} more: `hintfolio check` lists them." if blocking[1:] else ""
+            )
+            raise InputError(blocking[0] + more)
+        read = [frame.attrs["source"]["summary"] for frame in (long, posts) if _was_read(frame)]
+        warnings = (*notes, *(finding.message for finding in findings))
+        return cls(long, tuple(markets), zone, posts is not None, tuple(read), warnings)
+
+    @property
+    def source(self) -> str:
+        """The price file's name, as the start of a message."""
+        paths = self.prices.attrs["source"]["paths"] if _was_read(self.prices) else []
+        return f"{listed([Path(path).name for path in paths])}: " if paths else ""
+
+    def bar_time(self, start: object) -> np.datetime64 | None:
+        """`start` in the terms of `Market.time`."""
+        if start is None:
+            return None
+        return moment(start, self.zone, name="start", last=False).as_unit("us").to_datetime64()
+
+    def for_learner(self, learner: Learner) -> tuple[Sequence[Market], tuple[str, ...]]:
+        """The markets that `learner` can be tested on, and a note on what that leaves out."""
+        if not self.has_posts:
+            return self.markets, ()
+        if not learner.reads_posts:
+            return self.markets, ("The learner does not read posts: they only set where the test ends.",)
+        silent = [market.symbol for market in self.markets if market.board is None]
+        notes = (f"Left out, with no posts: {listed(silent)}.",) if silent else ()
+        return [market for market in self.markets if market.board is not None], notes
+
+
+def _was_read(frame: pd.DataFrame | None) -> bool:
+    return frame is not None and isinstance(frame.attrs.get("source"), dict)
+
+
+def _stamp(time: np.datetime64, zone: tzinfo | None) -> pd.Timestamp:
+    return pd.Timestamp(time) if zone is None else pd.Timestamp(time, tz="UTC")

@@ -1,0 +1,99 @@
+"""Which bars of which symbols are tested, and at what prices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from hintfolio.errors import InputError
+from hintfolio.learners.base import Fit, Learner, Subject
+from hintfolio.learners.moving_average import MovingAverage
+from hintfolio.market import Market
+from hintfolio.report.arm import Arm
+from hintfolio.trading.book import Book, Timeline
+from hintfolio.trading.fills import Quotes
+from hintfolio.trading.sizing import positions
+from hintfolio.trading.terms import Trading
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """What all the arms of a study share."""
+
+    subjects: tuple[Subject, ...]
+    others: tuple[Subject, ...]  # symbols with no bar to test
+    timeline: Timeline
+    trading: Trading
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls,
+        markets: Sequence[Market],
+        learner: Learner,
+        trading: Trading,
+        *,
+        start: np.datetime64 | None,
+        zone: tzinfo | None,
+        source: str,
+    ) -> Plan:
+        """Test each market from its first full window, or from `start` if that is later."""
+        subjects, others, quotes, too_short = [], [], [], {}
+        for market in markets:
+            first = learner.first_bar(market)
+            prices = Quotes.of(market, trading, slice(max(first - learner.schedule.train, 0), first))
+            tested_from = first if start is None else max(first, int(np.searchsorted(market.time, start)))
+            subject = Subject(market, prices.training_returns(trading.long_only), prices.delay, tested_from)
+            if tested_from < len(market):
+                subjects.append(subject)
+                quotes.append(prices.since(tested_from))
+            else:
+                others.append(subject)
+                if first >= len(market):
+                    too_short[market.symbol] = (len(market), first + 1)
+        if not subjects:
+            raise _nothing_to_test(markets, too_short, source)
+        notes = [f"Left out, with too few bars: {listed(too_short)}."] if too_short else []
+        if ended := [s.market.symbol for s in others if s.market.symbol not in too_short]:
+            notes.append(f"Left out, with no bar in the test period: {listed(ended)}.")
+        return cls(tuple(subjects), tuple(others), Timeline.of(quotes, zone), trading, tuple(notes))
+
+    def arm(self, fit: Fit, trading: Trading | None = None) -> Arm:
+        """Trade a learner's scores."""
+        trading = trading or self.trading
+        markets = tuple(subject.market for subject in self.subjects)
+        forecasts = tuple(fit.forecasts[market.symbol] for market in markets)
+        held = (positions(f.score[None], m, trading)[0] for f, m in zip(forecasts, markets, strict=True))
+        book = Book(self.timeline, tuple(held), trading.cost_rate)
+        return Arm(book, forecasts, markets, trading, fit.violations)
+
+    def baselines(self) -> dict[str, Arm]:
+        """Holding, and the moving average: on the same bars, fills and costs, always at full size."""
+        plain = replace(
+            self.trading, sizing="sign", threshold=0, buffer=0, target_volatility=None, max_leverage=1
+        )
+        rules = {"hold": lambda market: np.ones(len(market)), "moving-average": MovingAverage().scores}
+        return {name: self.arm(Fit.of_rule(rule, self.subjects), plain) for name, rule in rules.items()}
+
+
+def listed(names: Sequence[str] | dict[str, tuple[int, int]]) -> str:
+    """The first few names, and how many more there are."""
+    shown = list(names)[:8]
+    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
+
+
+def _nothing_to_test(
+    markets: Sequence[Market], too_short: dict[str, tuple[int, int]], source: str
+) -> InputError:
+    if len(too_short) < len(markets):
+        last = pd.Timestamp(max(market.time[-1] for market in markets))
+        return InputError(f"{source}no bar is left to test: the last is on {last:%Y-%m-%d}. Start earlier.")
+    symbol, (has, needs) = min(too_short.items(), key=lambda item: item[1][1] - item[1][0])
+    return InputError(
+        f"{source}{symbol} has {has} bars, and at least {needs} are needed: {needs - 1} to warm up and train, "
+        "and the rest to test. Give a longer history, or a shorter training window (--train)."
+    )
