@@ -1,5 +1,6 @@
 """Simulated markets whose best possible position is known."""
 
+from datetime import date
 from typing import Literal, get_args
 
 import numpy as np
@@ -13,7 +14,7 @@ Edge = Literal["none", "trend", "reversal", "both", "non-monotone", "asymmetric"
 
 _BARS_PER_YEAR = 252
 _BURN_IN = 200
-_CALIBRATION_BARS = 4000
+_CALIBRATION_BARS = 10_000
 
 
 def simulate_market(
@@ -44,15 +45,12 @@ def simulate_market(
     shape, length = get_args(Edge).index(edge), bars + _BURN_IN
     # Each market has its own horizons, so that no one set of inputs fits them all.
     slow, fast = 0.5 ** (1 / np.exp(rng.uniform(np.log([4, 0.7]), np.log([20, 2.5]))))
-    unit_edge = _walk(rng.standard_normal(_CALIBRATION_BARS), shape, slow, fast, np.zeros(_CALIBRATION_BARS))[
-        0
-    ]
-    strength = np.full(length, sharpe / _BARS_PER_YEAR**0.5 / (np.sqrt(np.mean(unit_edge**2)) or 1.0))
+    strength = np.full(length, _strength(sharpe, shape, slow, fast))
     if edge == "dying":
         strength[_BURN_IN + bars // 2 :] = 0
     common = rng.standard_normal(length)
     fatness = 1.0 if tails is None else np.sqrt((tails - 2) / rng.chisquare(tails, length))
-    time = np.busday_offset("2000-01-03", np.arange(bars)).astype("datetime64[us]")
+    time = np.busday_offset(date(2000, 1, 3), np.arange(bars)).astype("datetime64[us]")
     frames = []
     for number in range(1, symbols + 1):
         shocks = fatness * (
@@ -68,6 +66,15 @@ def simulate_market(
             pd.DataFrame({"time": time, "symbol": symbol, "close": np.append(100, close[:-1]), "best": best})
         )
     return pd.concat(frames).sort_values("time", kind="stable", ignore_index=True)
+
+
+def _strength(sharpe: float, shape: int, slow: float, fast: float) -> float:
+    """The factor on the signal that gives `sharpe`. The edge feeds its own signal, so it is iterated."""
+    shocks, strength = np.random.default_rng(0).standard_normal(_CALIBRATION_BARS), 0.0
+    for _ in range(4):
+        signal = _walk(shocks, shape, slow, fast, np.full(len(shocks), strength))[0]
+        strength = sharpe / _BARS_PER_YEAR**0.5 / (np.sqrt(np.mean(signal**2)) or 1.0)
+    return strength
 
 
 @compiled
@@ -97,5 +104,5 @@ def _signal(shape: int, trend: float, recent: float) -> float:
     if shape == 4:
         return np.sin(2 * trend)  # small moves go on, and large ones reverse
     if shape == 5:
-        return np.tanh(abs(trend)) - 0.556  # calm falls, and any large move rises; its mean is 0
+        return max(-np.tanh(recent), 0.0)  # falls bounce back, and rises say nothing
     return 0.0

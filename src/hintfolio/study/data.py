@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,14 +60,14 @@ class Data:
                 f" There are {len(blocking) - 1} more: `hintfolio check` lists them." if blocking[1:] else ""
             )
             raise InputError(blocking[0] + more)
-        read = [frame.attrs["source"]["summary"] for frame in (long, posts) if _was_read(frame)]
+        read = [source["summary"] for source in map(_source, (long, posts)) if source]
         warnings = (*notes, *(finding.message for finding in findings))
         return cls(long, tuple(markets), zone, posts is not None, tuple(read), warnings)
 
     @property
     def source(self) -> str:
         """The price file's name, as the start of a message."""
-        paths = self.prices.attrs["source"]["paths"] if _was_read(self.prices) else []
+        paths = _source(self.prices).get("paths", [])
         return f"{listed([Path(path).name for path in paths])}: " if paths else ""
 
     def bar_time(self, start: object) -> np.datetime64 | None:
@@ -86,8 +87,9 @@ class Data:
         return [market for market in self.markets if market.board is not None], notes
 
 
-def _was_read(frame: pd.DataFrame | None) -> bool:
-    return frame is not None and isinstance(frame.attrs.get("source"), dict)
+def _source(frame: pd.DataFrame | None) -> dict[str, Any]:
+    source = None if frame is None else frame.attrs.get("source")
+    return source if isinstance(source, dict) else {}
 
 
 def _stamp(time: np.datetime64, zone: tzinfo | None) -> pd.Timestamp:
