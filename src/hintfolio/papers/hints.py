@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,13 @@ from hintfolio.features.prices import Trend
 from hintfolio.hints.catalogue import Symmetry
 from hintfolio.learners.net.learner import Net
 from hintfolio.market import Floats, Market
-from hintfolio.report import terminal, wording
+from hintfolio.report import charts, colours, terminal, wording
 from hintfolio.report.arm import Arm
-from hintfolio.report.summary import json_safe
+from hintfolio.report.blocks import Bullets, Chart, Table, Text
+from hintfolio.report.files import text_file
+from hintfolio.report.folder import write_folder
+from hintfolio.report.page import Page, Section
+from hintfolio.report.summary import json_safe, to_json
 from hintfolio.study.study import Study
 from hintfolio.trading.terms import Trading
 from hintfolio.walkforward.runner import Progress
@@ -39,6 +45,12 @@ _NET = Net(
     decay=0.02,
 )
 _TRADING = Trading(cost="2bp", fill="close", sizing="sign")
+_TERMS = "Filled at the deciding close, at 2bp one way."
+_FIGURES = {
+    "Figure 1: with and without the hint": "none",
+    "Figure 4: the hint against a noise hint": "symmetry:noise",
+    "Figure 5: the hint against a false hint": "symmetry:false",
+}
 QUALIFICATION = (
     "The input filter was chosen on these same years, the runs overlap and so are not independent, and the "
     "rates carry no interest. For a verdict that allows for luck, use `hintfolio compare`."
@@ -58,6 +70,17 @@ class Runs:
     def apr(self) -> Floats:
         """By currency: the mean daily net return x 253."""
         return self.returns.mean(axis=(1, 2)) * TEST_DAYS
+
+    @property
+    def cumulative(self) -> Floats:
+        """By test day, from day 0: the sum of the net returns so far, averaged over every run."""
+        return np.concatenate([[0.0], self.returns.mean(axis=(0, 1)).cumsum()])
+
+    @property
+    def sigma(self) -> float:
+        """The standard error of the mean yearly rate, if the runs were independent. They are not."""
+        totals = self.returns.sum(axis=2)
+        return float(totals.std(ddof=1) / np.sqrt(totals.size))
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,9 +102,10 @@ class HintsReproduction:
         none, symmetry, _, false, average = self.table("always").iloc[-1]
         holds = "holds" if symmetry > none > false else "does not hold"
         return (
-            f"The paper's order {holds} from {self.start} to {self.end}: {wording.signed(symmetry)} a year with "
-            f"the symmetry hint, {wording.signed(none)} with none and {wording.signed(false)} with the false "
-            f"hint, over {WINDOWS * SEEDS} runs a currency. The moving average made {wording.signed(average)}."
+            f"The paper's order {holds} from {self.start} to {self.end}: {wording.signed(symmetry)} a year "
+            f"with the symmetry hint, {wording.signed(none)} with none and {wording.signed(false)} with the "
+            f"false hint, over {WINDOWS * SEEDS} runs a currency. The moving average made "
+            f"{wording.signed(average)}."
         )
 
     def summary(self) -> dict[str, Any]:
@@ -116,12 +140,42 @@ class HintsReproduction:
             f"{hinted.trade_length:.1f} days, hit rate {hinted.hit_rate:.0%}."
         )
 
+    def page(self) -> Page:
+        """The paper's three figures, then the tables."""
+        pens = colours.pens(ARMS)
+        tables = [Table.of(self.table(name), wording.signed, self.caption(name), pens) for name in FILTERS]
+        about = Text(
+            "Each line is the net return so far, added up by test day and averaged over the runs and "
+            "currencies, always in the market. The bar is 3 standard errors of the hinted line's last day. "
+            "As in the paper, it treats the runs as independent. They share their prices, so it understates "
+            "what luck can do."
+        )
+        figures = [self._figure(title, other) for title, other in _FIGURES.items()]
+        return Page(
+            "Financial Applications of Learning from Hints (Abu-Mostafa, 1995), reproduced",
+            self.conclusion,
+            [Bullets("What this does and does not show", [_TERMS, QUALIFICATION], warning=True)],
+            [Section("The paper's figures", about, *figures), Section("Yearly returns by currency", *tables)],
+        )
+
+    def _figure(self, title: str, other: str) -> Chart:
+        runs = self.runs["always"]
+        frame = pd.DataFrame({arm: runs[arm].cumulative for arm in ("symmetry", other)})
+        chart = charts.lines(title, frame, pens=colours.pens(ARMS), x_title="test day")
+        top = float(frame.max(axis=None))
+        return charts.mark(chart, 8, "3σ, were runs independent", (top - 3 * runs["symmetry"].sigma, top))
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write summary.json and report.html. Nothing else in `folder` is touched."""
+        files = {"summary.json": to_json(self.summary()) + "\n", "report.html": self.page().html()}
+        return write_folder(Path(folder), {name: text_file(text) for name, text in files.items()})
+
     def __rich__(self) -> RenderableType:
         columns: wording.Columns = {arm: (arm, wording.signed) for arm in ARMS}
         lines: list[RenderableType] = [terminal.plain(self.conclusion, "bold"), ""]
         for name in FILTERS:
             lines += [terminal.plain(self.caption(name)), terminal.table(self.table(name), columns)]
-        return Group(*lines, terminal.plain(f"Filled at the deciding close, at 2bp one way. {QUALIFICATION}"))
+        return Group(*lines, terminal.plain(f"{_TERMS} {QUALIFICATION}"))
 
     def __repr__(self) -> str:
         return terminal.as_text(self.__rich__())
@@ -136,7 +190,7 @@ def reproduce_hints(
     progress: Progress | None = None,
     **machines: Any,
 ) -> HintsReproduction:
-    """Slide 20 test windows of 253 days from `start` to `end`, with 8 networks each that trade on their own."""
+    """Slide 20 test windows of 253 days from `start` to `end`, each with 8 networks that trade alone."""
     whole = Study(prices, learner=_NET, trading=_TRADING, end=end, seed=seed, **machines)
     markets = whole.data.markets
     starts = [_window_starts(market, whole.data.bar_time(start), whole.data.source) for market in markets]
@@ -157,8 +211,9 @@ def _window_starts(market: Market, start: Any, source: str) -> list[int]:
     first, last = int(np.searchsorted(market.time, start)), len(market) - 1 - TEST_DAYS
     if first < _NET.first_bar(market) or last - first < WINDOWS - 1:
         raise InputError(
-            f"{source}{market.symbol} has {first} bars before the test period and {len(market) - first} in it. "
-            f"The protocol needs {_NET.first_bar(market)} and {TEST_DAYS + WINDOWS}. Move --start and --end."
+            f"{source}{market.symbol} has {first} bars before the test period and {len(market) - first} in "
+            f"it. The protocol needs {_NET.first_bar(market)} and {TEST_DAYS + WINDOWS}. "
+            "Move --start and --end."
         )
     return np.linspace(first, last, WINDOWS).round().astype(int).tolist()
 

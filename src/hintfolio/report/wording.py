@@ -29,6 +29,11 @@ def number(value: float, digits: int = 2) -> str:
     return "-" if math.isnan(value) else f"{value:z,.{digits}f}"
 
 
+def significant(value: float) -> str:
+    """A figure of any size, to three digits."""
+    return number(value, 0) if math.isnan(value) or abs(value) >= 1000 else f"{value:z.3g}"
+
+
 def basis_points(value: float) -> str:
     if math.isnan(value):
         return "-"

@@ -1,0 +1,123 @@
+"""The blocks that a page is made of. Each is drawn by the macro of its name in templates/blocks.html."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from hintfolio.evidence.verdict import Verdict
+from hintfolio.report import wording
+from hintfolio.report.colours import Pen
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Bullets:
+    title: str
+    items: Sequence[str]
+    warning: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first cell of a row is its name, and stays in view when a narrow screen scrolls the rest."""
+
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    caption: str = ""
+    pens: Mapping[str, Pen] = field(default_factory=dict)  # a row or column of such a name gets its colour
+
+    @classmethod
+    def of(
+        cls,
+        frame: pd.DataFrame,
+        columns: wording.Columns | Callable[[float], str],
+        caption: str = "",
+        pens: Mapping[str, Pen] | None = None,
+    ) -> Table:
+        """`frame`, with its index as the first column. One function writes every column alike."""
+        if callable(columns):
+            columns = {key: (str(key), columns) for key in frame}
+        cells = [[write(value) for value in frame[key]] for key, (_, write) in columns.items()]
+        headings = [str(frame.index.name or ""), *(heading for heading, _ in columns.values())]
+        return cls(headings, list(zip(map(str, frame.index), *cells, strict=True)), caption, pens or {})
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Named figures, each with a bar from zero."""
+
+    title: str
+    headings: tuple[str, str]
+    rows: Sequence[tuple[str, float]]
+    write: Callable[[float], str] = wording.significant
+
+    @property
+    def ruler(self) -> Ruler:
+        return Ruler.over([value for _, value in self.rows])
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Verdicts by name, each drawn as its effect and interval beside zero."""
+
+    verdicts: Mapping[str, Verdict]
+    caption: str = "Yearly effect after costs, with its 95% interval"
+    write: Callable[[float], str] = wording.signed
+
+    @property
+    def ruler(self) -> Ruler:
+        return Ruler.over([end for v in self.verdicts.values() for end in (v.low, v.high)], margin=0.08)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Made in charts.py. The title and legend are HTML, so they wrap and never cover data."""
+
+    title: str
+    figure: dict[str, Any]  # for plotly; a trace with no x takes the figure's
+    legend: Mapping[str, Pen]  # in the order of the traces' `legendgroup` numbers
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Blocks that are hidden until the reader asks. A chart cannot size itself in one."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
+Block = Text | Bullets | Table | Bars | Intervals | Chart | Fold
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """Places values, and zero, along a width of 100."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def over(cls, values: Sequence[float], margin: float = 0.0) -> Ruler:
+        finite = [0.0, *filter(math.isfinite, values)]
+        low, high = min(finite), max(finite)
+        room = (high - low) * margin if high > low else 1.0
+        return cls(low - room, high + room)
+
+    def at(self, value: float) -> float:
+        return round(100 * ((value if math.isfinite(value) else 0.0) - self.low) / (self.high - self.low), 2)
+
+    def span(self, one: float, other: float) -> str:
+        """The style of a box from one value to the other."""
+        left, right = sorted([self.at(one), self.at(other)])
+        return f"left:{left}%;width:{right - left:.2f}%"

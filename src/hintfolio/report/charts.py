@@ -1,0 +1,169 @@
+"""Charts as plain plotly figures, which cost far less to make than plotly's validating objects."""
+
+import html
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hintfolio.market import Floats, Integers
+from hintfolio.readers.plain_text import printable
+from hintfolio.report import colours
+from hintfolio.report.blocks import Chart
+from hintfolio.report.colours import Pen
+
+MOST_POINTS = 2400  # along a chart: a few for each pixel
+_INK, _GRID = "#57606a", "#eceef1"
+
+Json = dict[str, Any]
+
+
+def lines(
+    title: str,
+    frame: pd.DataFrame,
+    *,
+    pens: Mapping[str, Pen] | None = None,
+    percent: bool = True,
+    log: bool = False,
+    x_title: str = "",
+    caption: str = "",
+    height: int = 340,
+) -> Chart:
+    """A line for each column, along an index of times or numbers."""
+    frame = frame.iloc[thinned(frame.to_numpy(dtype=float))]
+    chart = _chart(title, frame, pens, caption, _layout(frame.index, percent, x_title, height))
+    for trace, pen in zip(chart.figure["data"], chart.legend.values(), strict=True):
+        trace["mode"] = "lines" if len(frame) > 1 else "markers"
+        trace["line"] = {"color": pen.colour, "dash": pen.dash, "width": pen.width}
+    if log:
+        chart.figure["layout"]["yaxis"] |= {"type": "log", **_log_ticks(frame.to_numpy())}
+    return chart
+
+
+def shares(
+    title: str, frame: pd.DataFrame, *, pens: Mapping[str, Pen] | None = None, caption: str = ""
+) -> Chart:
+    """Columns that sum to 1, stacked."""
+    chart = lines(title, frame, pens=pens, caption=caption, height=280)
+    for trace in chart.figure["data"]:
+        trace |= {"stackgroup": "all", "fillcolor": trace["line"]["color"]}
+        trace["line"]["width"] = 0
+    chart.figure["layout"]["yaxis"]["range"] = [0, 1]
+    return chart
+
+
+def columns(
+    title: str, frame: pd.DataFrame, *, pens: Mapping[str, Pen] | None = None, caption: str = ""
+) -> Chart:
+    """A group of bars for each row, in per cent."""
+    layout = _layout(frame.index, True, "", 280)
+    layout["xaxis"] |= {"type": "category", "tickangle": 0, "nticks": 8 if len(frame) > 8 else 0}
+    chart = _chart(title, frame, pens, caption, layout)
+    for trace, pen in zip(chart.figure["data"], chart.legend.values(), strict=True):
+        trace |= {"type": "bar", "marker": {"color": pen.colour}}
+    return chart
+
+
+def with_band(chart: Chart, name: str) -> Chart:
+    """`chart`, with its first two lines turned into the edges of a band called `name`."""
+    lower, upper, *_ = traces = chart.figure["data"]
+    (_, pen), _, *others = chart.legend.items()
+    lower["line"]["width"] = upper["line"]["width"] = 0
+    upper |= {"fill": "tonexty", "fillcolor": pen.colour}
+    for number, trace in enumerate(traces[1:]):
+        trace["legendgroup"] = str(number)
+    return replace(chart, legend={name: pen, **dict(others)})
+
+
+def mark(chart: Chart, x: float, label: str, span: tuple[float, float] | None = None) -> Chart:
+    """Add an upright line at `x`: over the whole height, or as a bar over `span`."""
+    low, high = span or (0, 1)
+    place = {"xref": "x", "yref": "y" if span else "paper"}
+    line = {"color": "#222222", "width": 3} if span else {"color": _INK, "width": 1, "dash": "dot"}
+    layout = chart.figure["layout"]
+    layout["shapes"].append(place | {"type": "line", "x0": x, "x1": x, "y0": low, "y1": high, "line": line})
+    words = {"text": _as_text(label), "showarrow": False, "xanchor": "left", "yanchor": "top", "xshift": 4}
+    layout["annotations"].append(place | words | {"x": x, "y": high})
+    return chart
+
+
+def thinned(values: Floats) -> Integers:
+    """The rows of `values`, (row, line), to draw: the ends, and each line's extremes in each stretch."""
+    count, width = values.shape
+    if count <= MOST_POINTS:
+        return np.arange(count)
+    stretch = -(-count // max(MOST_POINTS // (2 * width + 1), 1))
+    starts = np.arange(0, count, stretch)
+    cut = np.pad(values, ((0, -count % stretch), (0, 0)), mode="edge").reshape(len(starts), stretch, width)
+    gaps = np.isnan(cut)
+    extremes = np.where(gaps, np.inf, cut).argmin(axis=1), np.where(gaps, -np.inf, cut).argmax(axis=1)
+    return np.unique(np.concatenate([starts, [count - 1], (np.hstack(extremes) + starts[:, None]).ravel()]))
+
+
+def _chart(
+    title: str, frame: pd.DataFrame, pens: Mapping[str, Pen] | None, caption: str, layout: Json
+) -> Chart:
+    pens = pens or colours.pens(frame.columns)
+    traces = [
+        {"name": _as_text(name), "legendgroup": str(number), "y": _numbers(column.to_numpy(dtype=float))}
+        for number, (name, column) in enumerate(frame.items())
+    ]
+    figure = {"x": _places(frame.index), "data": traces, "layout": layout}
+    return Chart(title, figure, {name: pens[name] for name in frame}, caption)
+
+
+def _layout(index: pd.Index, percent: bool, x_title: str, height: int) -> Json:
+    axis = {"gridcolor": _GRID, "zerolinecolor": "#afb6be", "automargin": True}
+    x = axis | {
+        "title": {"text": _as_text(x_title)},
+        "showgrid": False,
+        "zeroline": False,
+        "ticks": "outside",
+    }
+    if isinstance(index, pd.DatetimeIndex):
+        x |= {"type": "date", "hoverformat": "%Y-%m-%d" if index.is_normalized else "%Y-%m-%d %H:%M"}
+    formats = {"tickformat": ",.3~%", "hoverformat": ",.2%"} if percent else {"hoverformat": ",.4~r"}
+    return {
+        "height": height,
+        "margin": {"l": 44, "r": 8, "t": 8, "b": 28},
+        "font": {"family": "system-ui, sans-serif", "size": 12, "color": _INK},
+        "showlegend": False,
+        "hovermode": "x unified",
+        "hoverlabel": {"namelength": 32, "bordercolor": _GRID},
+        "xaxis": x | {"tickcolor": "#d0d5db"},
+        "yaxis": axis | formats | {"ticklabelstandoff": 6},
+        "shapes": [],
+        "annotations": [],
+    }
+
+
+def _log_ticks(values: Floats) -> Json:
+    """Round numbers in full: plotly's own would label 20 and 0.2 both as a small 2."""
+    powers = np.log10(values[np.isfinite(values) & (values > 0)])
+    decades = np.ptp(powers) if len(powers) else 0
+    if decades > 6:
+        return {"tickformat": "~e", "dtick": int(decades // 6) + 1}
+    return {"tickformat": ",~r"} | ({"dtick": 1 if decades > 2.5 else "D2"} if decades > 0.9 else {})
+
+
+def _places(index: pd.Index) -> list[Any]:
+    if not isinstance(index, pd.DatetimeIndex):
+        return [_as_text(place) if isinstance(place, str) else place for place in index.tolist()]
+    # The market's own clock, as text: plotly would read numbers in the reader's time zone.
+    return np.datetime_as_string(
+        index.tz_localize(None).to_numpy(), "D" if index.is_normalized else "s"
+    ).tolist()
+
+
+def _numbers(values: Floats) -> list[float | None]:
+    """Six digits are more than a screen shows. JSON has no NaN, and plotly leaves a gap for None."""
+    finite = np.isfinite(values)
+    scale = 10.0 ** (5 - np.floor(np.log10(np.abs(values).clip(1e-17, 1e5))))
+    return np.where(finite, np.round(values * scale) / scale, None).tolist()  # type: ignore[call-overload]
+
+
+def _as_text(text: str) -> str:
+    """Plotly reads tags, `%{...}` templates and `$...$` formulas, but not once they are entities."""
+    return html.escape(printable(text), quote=False).replace("%", "&#37;").replace("$", "&#36;")

@@ -1,0 +1,73 @@
+"""A page made of text, tables and charts: one HTML file that works offline."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from hintfolio.readers.plain_text import printable
+from hintfolio.report.blocks import Block
+
+
+class Section:
+    """A title and its blocks. With no block, it is left out of the page."""
+
+    def __init__(self, title: str, *blocks: Block | None) -> None:
+        self.title = title
+        self.blocks = [block for block in blocks if block is not None]
+
+
+@dataclass(frozen=True)
+class Page:
+    """Every string is shown as text, whatever it holds."""
+
+    title: str
+    headline: str  # the finding, in one sentence
+    lead: Sequence[Block]  # what stands under the headline
+    sections: Sequence[Section] = ()
+    tone: str = ""  # a verdict's label
+
+    def html(self) -> str:
+        """The whole file. Its policy lets only its own two scripts run, and lets nothing be fetched."""
+        scripts, hashes = _scripts()
+        sections = [section for section in self.sections if section.blocks]
+        template = _templates().get_template("page.html")
+        return template.render(page=self, sections=sections, scripts=scripts, hashes=hashes)
+
+    def fragment(self) -> str:
+        """The headline and the lead, for a notebook: no script, and no style that reaches outside."""
+        return _templates().get_template("fragment.html").render(page=self)
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("hintfolio.report"),
+        autoescape=True,
+        finalize=_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    return templates
+
+
+def _visible(value: Any) -> Any:
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _scripts() -> tuple[list[Markup], list[str]]:
+    paths = files("plotly") / "package_data/plotly.min.js", files("hintfolio.report") / "templates/draw.js"
+    scripts = [path.read_text(encoding="utf-8") for path in paths]
+    hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
+    return [Markup(script) for script in scripts], hashes
