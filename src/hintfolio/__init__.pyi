@@ -19,9 +19,12 @@ from .hints.catalogue import Symmetry as Symmetry
 from .hints.examples import Examples as Examples
 from .hints.sample import Sample as Sample
 from .learners.auto import Auto as Auto
+from .learners.blend import Blend as Blend
 from .learners.estimator import Estimator as Estimator
+from .learners.maxent.learner import MaxEnt as MaxEnt
 from .learners.moving_average import MovingAverage as MovingAverage
 from .learners.net.learner import Net as Net
+from .learners.rules.learner import Rules as Rules
 from .market import Market as Market
 from .papers.hints import reproduce_hints as reproduce_hints
 from .readers import read_posts as read_posts

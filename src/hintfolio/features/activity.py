@@ -1,0 +1,25 @@
+"""How busy a market is at each bar: its trading volume, its posts and their words."""
+
+import numpy as np
+
+from hintfolio.features.own import carried_forward
+from hintfolio.market import Floats, Market
+
+
+def first_volume(market: Market) -> int | None:
+    """The first bar with volume. Currency files often have a column of zeros, which is none."""
+    traded = np.flatnonzero(market.volume > 0) if market.volume is not None else ()
+    return int(traded[0]) if len(traded) else None
+
+
+def activity(market: Market, known_by: int) -> dict[str, Floats]:
+    """Each measure that has begun by bar `known_by`, as (bar,): NaN before it begins."""
+    begun = {}
+    first = first_volume(market)
+    if market.volume is not None and first is not None and first <= known_by:
+        begun["volume"] = (first, carried_forward(market.volume))
+    if board := market.board:
+        begun["posts"] = (board.first, board.posts)
+        begun["words"] = (board.first, board.counts.sum(axis=1))
+    bars = np.arange(len(market))
+    return {name: np.where(bars >= first, values, np.nan) for name, (first, values) in begun.items()}

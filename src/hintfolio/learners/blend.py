@@ -1,0 +1,126 @@
+"""A weighted mean of learners, with weights that are fixed beforehand."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import numpy as np
+import pydantic
+
+from hintfolio.errors import InputError
+from hintfolio.hints.base import Hint
+from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
+from hintfolio.learners.maxent.learner import MaxEnt
+from hintfolio.learners.rules.learner import Rules
+from hintfolio.market import Floats, Market
+from hintfolio.settings import NonNegative, Several, settings
+from hintfolio.walkforward.schedule import WalkForward
+
+_PAPER = (MaxEnt(), Rules())
+_PAPER_WEIGHTS = (0.9, 0.1)
+# As scores: probabilities from 0.3 to 0.7. Those nearest one half come first, and so win ties.
+_THRESHOLDS = np.array(sorted(np.arange(-20, 21) / 50, key=abs))
+_FEWEST_RESULTS = 25  # a learned threshold stays at one half until this many returns are known
+
+
+@settings
+class Blend(Learner):
+    """The mean of the scores of `learners`, by `weights`.
+
+    By default it is the paper's: 0.9 of `MaxEnt` and 0.1 of `Rules`. Other learners count alike unless given
+    weights. `threshold` is the blended P(up) above which the score is positive. With "learned", it is at
+    each bar the one that would have earned most on the earlier out-of-sample bars.
+    """
+
+    learners: Several[Learner] = _PAPER
+    weights: Several[NonNegative] = ()
+    threshold: Annotated[float, pydantic.Field(gt=0, lt=1)] | Literal["learned"] = 0.5
+
+    def __post_init__(self) -> None:
+        if not self.learners:
+            raise InputError("Blend needs at least one learner.")
+        if self.weights and (len(self.weights) != len(self.learners) or not any(self.weights)):
+            raise InputError(
+                f"Blend has {len(self.learners)} learners and the weights {list(self.weights)}. "
+                "Give one weight for each, and not all 0."
+            )
+
+    @property
+    def shares(self) -> Floats:
+        """The weights, summing to 1."""
+        is_paper = [type(part) for part in self.learners] == [type(part) for part in _PAPER]
+        weights = np.array(self.weights or (_PAPER_WEIGHTS if is_paper else [1.0] * len(self.learners)))
+        return weights / weights.sum()
+
+    @property
+    def parts(self) -> tuple[Learner, ...]:
+        return tuple(self.learners)
+
+    @property
+    def schedule(self) -> WalkForward:
+        return max((part.schedule for part in self.parts), key=lambda schedule: schedule.train)
+
+    @property
+    def reads_posts(self) -> bool:
+        return any(part.reads_posts for part in self.parts)
+
+    @property
+    def size(self) -> int:
+        return max(part.size for part in self.parts)
+
+    def origin(self, market: Market) -> int:
+        return max(self.parts, key=lambda part: part.first_bar(market)).origin(market)
+
+    def first_bar(self, market: Market) -> int:
+        return max(part.first_bar(market) for part in self.parts)
+
+    def refusal(self, hint: Hint) -> str | None:
+        reasons = [part.refusal(hint) for part in self.parts]
+        return None if None in reasons else "; ".join(dict.fromkeys(map(str, reasons)))
+
+    def learn(self, task: Task) -> Fit:
+        scored = task.subjects
+        if self.threshold == "learned":
+            # The threshold needs every earlier score, wherever the test starts.
+            scored = tuple(replace(subject, start=self.first_bar(subject.market)) for subject in scored)
+        fits = [part.learn(replace(task, subjects=scored).for_member(part)) for part in self.parts]
+        forecasts = {
+            s.market.symbol: self._blended([fit.forecasts[s.market.symbol] for fit in fits], s)
+            for s in task.subjects
+        }
+        violations = {
+            hint.name: float(np.sqrt(np.mean(np.square(measured))))
+            for hint in task.watched
+            if (measured := [fit.violations[hint.name] for fit in fits if hint.name in fit.violations])
+        }
+        return Fit(forecasts, violations)
+
+    def _blended(self, forecasts: list[Forecast], subject: Subject) -> Forecast:
+        """The largest committee keeps its members, so that its spread shows. The rest enter by their mean."""
+        largest, shares = max(forecasts, key=lambda forecast: len(forecast.members)), self.shares
+        members = sum(
+            share
+            * (forecast.members.astype(np.float64, copy=False) if forecast is largest else forecast.score)
+            for share, forecast in zip(shares, forecasts, strict=True)
+        )
+        explanations = tuple(table for forecast in forecasts for table in forecast.explanations)
+        if self.threshold == "learned":
+            score = replace(largest, members=members).score
+            thresholds = _learned_thresholds(score, subject.returns[-len(score) :], subject.delay)
+            latest = (("buy above P(up)", float(thresholds[-1] + 1) / 2),)
+            explanations += (Explanation("Learned threshold", ("rule", "threshold"), latest),)
+        else:
+            thresholds = np.array(2 * self.threshold - 1)
+        wanted = np.s_[:, subject.start - len(subject.market) :]
+        members = ((members - thresholds) / (1 + np.abs(thresholds)))[wanted]
+        weights = None if largest.weights is None else largest.weights[wanted]
+        return Forecast(members, explanations, weights, largest.names)
+
+
+def _learned_thresholds(scores: Floats, returns: Floats, delay: int) -> Floats:
+    """At each bar, the threshold with the best log return over the bars whose returns had ended."""
+    held = scores[:, None] > _THRESHOLDS + 1e-9
+    earned = np.cumsum(held * np.log1p(returns.clip(-0.999, None))[:, None], axis=0)
+    thresholds = np.zeros(len(scores))
+    known = earned[_FEWEST_RESULTS - 1 : -delay]
+    thresholds[len(scores) - len(known) :] = _THRESHOLDS[known.argmax(axis=1)]
+    return thresholds

@@ -1,0 +1,1 @@
+"""The text classifier of Thomas & Sycara (2000)."""

@@ -1,0 +1,1 @@
+"""The genetic rule learner of Thomas & Sycara (2000)."""
