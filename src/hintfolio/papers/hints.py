@@ -53,7 +53,7 @@ _FIGURES = {
 }
 QUALIFICATION = (
     "The input filter was chosen on these same years, the runs overlap and so are not independent, and the "
-    "rates carry no interest. For a verdict that allows for luck, use `hintfolio compare`."
+    "rates carry no interest. For a verdict that allows for luck, use the compare command."
 )
 
 
@@ -98,15 +98,22 @@ class HintsReproduction:
         return pd.concat([rates, rates.mean().to_frame("mean").T]).rename_axis("currency")
 
     @property
-    def conclusion(self) -> str:
-        none, symmetry, _, false, average = self.table("always").iloc[-1]
+    def finding(self) -> str:
+        none, symmetry, _, false, _ = self.table("always").iloc[-1]
         holds = "holds" if symmetry > none > false else "does not hold"
+        return f"The paper's order {holds} from {self.start} to {self.end}"
+
+    @property
+    def rates(self) -> str:
+        none, symmetry, _, false, average = map(wording.signed, self.table("always").iloc[-1])
         return (
-            f"The paper's order {holds} from {self.start} to {self.end}: {wording.signed(symmetry)} a year "
-            f"with the symmetry hint, {wording.signed(none)} with none and {wording.signed(false)} with the "
-            f"false hint, over {WINDOWS * SEEDS} runs a currency. The moving average made "
-            f"{wording.signed(average)}."
+            f"{symmetry} a year with the symmetry hint, {none} with none and {false} with the false hint, "
+            f"over {WINDOWS * SEEDS} runs a currency. The moving average made {average}."
         )
+
+    @property
+    def conclusion(self) -> str:
+        return f"{self.finding}: {self.rates}"
 
     def summary(self) -> dict[str, Any]:
         filters = {
@@ -153,8 +160,11 @@ class HintsReproduction:
         figures = [self._figure(title, other) for title, other in _FIGURES.items()]
         return Page(
             "Financial Applications of Learning from Hints (Abu-Mostafa, 1995), reproduced",
-            self.conclusion,
-            [Bullets("What this does and does not show", [_TERMS, QUALIFICATION], warning=True)],
+            f"{self.finding}.",
+            [
+                Text(f"The networks made {self.rates}"),
+                Bullets("Read with care", [_TERMS, QUALIFICATION], warning=True),
+            ],
             [Section("The paper's figures", about, *figures), Section("Yearly returns by currency", *tables)],
         )
 
@@ -163,7 +173,7 @@ class HintsReproduction:
         frame = pd.DataFrame({arm: runs[arm].cumulative for arm in ("symmetry", other)})
         chart = charts.lines(title, frame, pens=colours.pens(ARMS), x_title="test day")
         top = float(frame.max(axis=None))
-        return charts.mark(chart, 8, "3σ, were runs independent", (top - 3 * runs["symmetry"].sigma, top))
+        return charts.mark(chart, 8, "3σ, if runs were independent", (top - 3 * runs["symmetry"].sigma, top))
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write summary.json and report.html. Nothing else in `folder` is touched."""
@@ -229,6 +239,6 @@ def _runs(alone: list[Arm]) -> Runs:
     equity[..., 0] = 1  # the first day's return bears the cost of entering
     with np.errstate(invalid="ignore"):
         returns = np.nan_to_num(equity[..., 1:] / equity[..., :-1] - 1)
-    trades = max(np.count_nonzero(~np.isnan(outcomes)), 1)
+    trades = int(np.count_nonzero(~np.isnan(outcomes))) or 1
     held = np.count_nonzero(units)
     return Runs(returns, held / units.size, held / trades, np.count_nonzero(outcomes > 0) / trades)

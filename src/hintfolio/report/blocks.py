@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -59,11 +60,19 @@ class Bars:
     title: str
     headings: tuple[str, str]
     rows: Sequence[tuple[str, float]]
-    write: Callable[[float], str] = wording.significant
 
     @property
     def ruler(self) -> Ruler:
         return Ruler.over([value for _, value in self.rows])
+
+    @cached_property
+    def digits(self) -> int:
+        """Decimals that give the largest figure three digits. The rest take as many, so that they line up."""
+        largest = max(-self.ruler.low, self.ruler.high)
+        return min(max(2 - math.floor(math.log10(largest)), 0), 12)
+
+    def write(self, value: float) -> str:
+        return wording.number(value, self.digits)
 
 
 @dataclass(frozen=True)
@@ -90,14 +99,26 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Sketch:
+    """Lines that need no script. Places are in per cent, from the left and from the top."""
+
+    title: str
+    legend: Mapping[str, Pen]
+    points: Mapping[str, str]  # by line, as SVG lists them
+    levels: Mapping[str, float]  # the grid: by label, its place
+    ends: tuple[str, str]
+
+
+@dataclass(frozen=True)
 class Fold:
     """Blocks that are hidden until the reader asks. A chart cannot size itself in one."""
 
     title: str
     blocks: Sequence[Block]
+    is_open: bool = False
 
 
-Block = Text | Bullets | Table | Bars | Intervals | Chart | Fold
+Block = Text | Bullets | Table | Bars | Intervals | Chart | Sketch | Fold
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,12 @@ import pandas as pd
 
 from hintfolio.market import Floats, Integers
 from hintfolio.readers.plain_text import printable
-from hintfolio.report import colours
-from hintfolio.report.blocks import Chart
+from hintfolio.report import colours, wording
+from hintfolio.report.blocks import Chart, Sketch
 from hintfolio.report.colours import Pen
 
 MOST_POINTS = 2400  # along a chart: a few for each pixel
+_SKETCH_POINTS = 500
 _INK, _GRID = "#57606a", "#eceef1"
 
 Json = dict[str, Any]
@@ -89,12 +90,31 @@ def mark(chart: Chart, x: float, label: str, span: tuple[float, float] | None = 
     return chart
 
 
-def thinned(values: Floats) -> Integers:
+def sketch(title: str, frame: pd.DataFrame, pens: Mapping[str, Pen], *, log: bool) -> Sketch:
+    """A light, still picture of columns that start near 1, along an index of times."""
+    frame = frame.iloc[thinned(frame.to_numpy(), _SKETCH_POINTS)]
+    scale = np.log if log else np.asarray
+    levels = np.array([frame.max(axis=None), 1.0, frame.min(axis=None)])
+    top, bottom = scale(levels).max(), scale(levels).min()
+    down, grid = (100 * (top - scale(values)) / (top - bottom or 1) for values in (frame.to_numpy(), levels))
+    across = 100 * (frame.index - frame.index[0]) / (frame.index[-1] - frame.index[0])
+    points = [" ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, line, strict=True)) for line in down.T]
+    # An extreme that is close to 1 would be written over it.
+    labels = {
+        wording.significant(v): y for v, y in zip(levels, grid, strict=True) if v == 1 or abs(y - grid[1]) > 8
+    }
+    ends = wording.when(frame.index[0]), wording.when(frame.index[-1])
+    return Sketch(
+        title, {name: pens[name] for name in frame}, dict(zip(frame, points, strict=True)), labels, ends
+    )
+
+
+def thinned(values: Floats, most: int = MOST_POINTS) -> Integers:
     """The rows of `values`, (row, line), to draw: the ends, and each line's extremes in each stretch."""
     count, width = values.shape
-    if count <= MOST_POINTS:
+    if count <= most:
         return np.arange(count)
-    stretch = -(-count // max(MOST_POINTS // (2 * width + 1), 1))
+    stretch = -(-count // max(most // (2 * width + 1), 1))
     starts = np.arange(0, count, stretch)
     cut = np.pad(values, ((0, -count % stretch), (0, 0)), mode="edge").reshape(len(starts), stretch, width)
     gaps = np.isnan(cut)
@@ -128,7 +148,7 @@ def _layout(index: pd.Index, percent: bool, x_title: str, height: int) -> Json:
     return {
         "height": height,
         "margin": {"l": 44, "r": 8, "t": 8, "b": 28},
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": _INK},
+        "font": {"size": 12, "color": _INK},
         "showlegend": False,
         "hovermode": "x unified",
         "hoverlabel": {"namelength": 32, "bordercolor": _GRID},

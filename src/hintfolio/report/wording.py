@@ -1,11 +1,12 @@
 """Findings in plain words, the same for the terminal and the page."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 import pandas as pd
 
 from hintfolio.evidence.verdict import FEWEST_BARS, FEWEST_CHANGES, Verdict
+from hintfolio.report.arm import Arm
 from hintfolio.report.findings import Findings
 
 _FILLS = {
@@ -157,3 +158,90 @@ def assumptions(findings: Findings) -> list[str]:
             f"Intervals are widened for the variants tried before this one ({findings.tried:,})."
         )
     return sentences
+
+
+def title(findings: Findings) -> str:
+    """What was studied, on what, and when."""
+    subjects = {"compare": "Hints compared", "evaluate": "Positions evaluated"}
+    subject = subjects.get(findings.command, "A strategy")
+    index = findings.timeline.index
+    return f"{subject} on {some(findings.timeline.symbols)}, {when(index[0])} to {when(index[-1])}"
+
+
+def some(names: Sequence[str], most: int = 4) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def the_arm(name: str) -> str:
+    return "the strategy" if name == "strategy" else f"the {name} arm"
+
+
+def pair(verdict: Verdict) -> str:
+    """The two sides of a verdict."""
+    sides = {"none": "no hint", "mean-position": "its mean position", "shifted-posts": "stale posts"}
+    return f"{verdict.arm} against {sides.get(verdict.against, verdict.against)}"
+
+
+def tally(verdicts: Mapping[str, Verdict]) -> str:
+    """The verdicts on several hints, in one sentence."""
+    parts = [
+        f"{some(names)} {label if len(names) == 1 else label.removesuffix('s')}"
+        for label in ("helps", "hurts")
+        if (names := [name for name, verdict in verdicts.items() if verdict.label == label])
+    ]
+    unclear = sum(verdict.label == "inconclusive" for verdict in verdicts.values())
+    if not parts:
+        return f"Inconclusive: none of the {unclear} hints has an effect that can be told from luck."
+    if unclear:
+        parts.append("the other is inconclusive" if unclear == 1 else f"the other {unclear} are inconclusive")
+    return f"Of {len(verdicts)} hints, {'; '.join(parts)}."
+
+
+def spread(name: str, arm: Arm, returns: pd.Series) -> str:
+    """How the members did alone. `returns` are yearly, and may be those of the first members only."""
+    members = (
+        f"the {arm.size:,}" if len(returns) == arm.size else f"the first {len(returns)} of the {arm.size:,}"
+    )
+    return (
+        f"Trading alone, {members} members of {the_arm(name)} return from {signed(returns.min())} to "
+        f"{signed(returns.max())} a year, with a median of {signed(returns.median())}. Together they return "
+        f"{signed(arm.metrics.yearly_return)}. Members are not independent trials: they saw the same prices, "
+        "so their agreement says nothing about luck. Only the verdict's interval does."
+    )
+
+
+def break_even(name: str, arm: Arm) -> str:
+    cost = arm.metrics.break_even_cost
+    if math.isnan(cost):
+        return f"Even at no cost, {the_arm(name)} makes no money."
+    return f"The one-way cost at which {the_arm(name)} breaks even is {basis_points(cost)}."
+
+
+def latest_weights(weights: pd.DataFrame) -> str:
+    latest = ", ".join(f"{name} {weight:.0%}" for name, weight in weights.iloc[-1].items())
+    return f"Earned weights at the last bar: {latest}."
+
+
+def glossary(findings: Findings) -> list[str]:
+    """The arms that every study has, and the columns of `ARM_COLUMNS` that need a word."""
+    arms = {
+        "none": "the learner with no hint",
+        "shifted-posts": "the placebo: the same learner, on stale posts",
+        "hold": "always long, on the same bars, fills and costs",
+        "moving-average": "a plain trend rule, on the same bars, fills and costs",
+    }
+    columns = {
+        "yearly_return": "compounded, after costs; each symbol trades an equal sleeve of the money",
+        "a_bar_later": "the return of the same positions, each filled one bar later",
+        "volatility": "the yearly standard deviation of returns",
+        "sharpe": "the mean return over its volatility, with cash earning nothing",
+        "drawdown": "the deepest fall from a peak",
+        "turnover": "how many times a sleeve is traded in a year, one way",
+        "time_in_market": "the share of bars with a position",
+        "trade_length": "the mean length of a trade, from entry to exit or reversal",
+        "hit_rate": "the share of trades that made money",
+        "break_even_cost": "the one-way cost at which no gain is left; 1bp is 0.01%",
+    }
+    return [f"{name}: {meaning}." for name, meaning in arms.items() if name in findings.arms] + [
+        f"{ARM_COLUMNS[key][0]}: {meaning}." for key, meaning in columns.items()
+    ]

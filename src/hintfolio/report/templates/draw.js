@@ -5,6 +5,7 @@ const touch = matchMedia("(pointer: coarse)").matches;
 for (const figure of document.querySelectorAll("figure.chart")) {
   const plot = figure.querySelector(".plot");
   const { x, data, layout } = JSON.parse(figure.querySelector("script").textContent);
+  layout.font.family = getComputedStyle(plot).fontFamily;
   layout.dragmode = touch ? false : "zoom";
   Plotly.newPlot(plot, data.map((trace) => ({ x, ...trace })), layout, {
     responsive: true,

@@ -1,0 +1,87 @@
+"""Arms taken apart: by time, symbol, cost and member. Arms are columns, and rates are fractions."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from hintfolio.evidence.verdict import Difference
+from hintfolio.market import YEAR
+from hintfolio.report.arm import Arm
+from hintfolio.trading.book import Book, Timeline
+from hintfolio.trading.metrics import yearly_return
+
+_COST_STEPS = 9
+_USUAL_COSTS = 10e-4  # the chart of costs reaches at least this far
+# Each member is traded afresh, so a large committee on a large book is shown by a part of it.
+_FEWEST_MEMBERS, _MOST_MEMBERS, _MEMBER_BARS = 8, 200, 10_000_000
+
+
+def equity(arms: Mapping[str, Arm]) -> pd.DataFrame:
+    return pd.DataFrame({name: arm.book.equity for name, arm in arms.items()}, _timeline(arms).index)
+
+
+def drawdown(arms: Mapping[str, Arm]) -> pd.DataFrame:
+    values = equity(arms)
+    return values / values.cummax().clip(lower=1) - 1
+
+
+def leads(differences: Mapping[str, Difference], timeline: Timeline) -> pd.DataFrame:
+    """The running sum of the differences that verdicts are passed on."""
+    return pd.DataFrame({name: d.net.cumsum() for name, d in differences.items()}, timeline.index)
+
+
+def by_year(arms: Mapping[str, Arm]) -> pd.DataFrame:
+    """The return within each calendar year, on the market's clock. NaN once there is nothing left."""
+    values = equity(arms)
+    ends = values.groupby(values.index.year.rename("year")).last()
+    return ends / ends.shift(fill_value=1.0) - 1
+
+
+def by_symbol(arms: Mapping[str, Arm]) -> pd.DataFrame:
+    """Each sleeve's compounded yearly return, from its own first test bar to its last."""
+    timeline = _timeline(arms)
+    years = np.array([(quotes.time[-1] - quotes.time[0]) / YEAR for quotes in timeline.quotes])
+    growth = {name: [ledger.equity[-1] for ledger in arm.book.ledgers] for name, arm in arms.items()}
+    ends = pd.DataFrame(growth, pd.Index(timeline.symbols, name="symbol"))
+    return ends.pow(1 / np.where(years > 0, years, 1), axis=0).mul(np.where(years > 0, 1, np.nan), axis=0) - 1
+
+
+def by_cost(arms: Mapping[str, Arm], headline: Arm) -> pd.DataFrame:
+    """The yearly return of the same positions by one-way cost, to beyond where `headline`'s gain is gone."""
+    paid, gone = headline.book.cost, headline.metrics.break_even_cost
+    highest = max(2 * paid, _USUAL_COSTS, 1.25 * gone if gone < 0.01 else 0)
+    costs = np.union1d(np.linspace(0, highest, _COST_STEPS), [paid])
+    returns = {name: [yearly_return(arm.book.at_cost(cost)) for cost in costs] for name, arm in arms.items()}
+    return pd.DataFrame(returns, costs)
+
+
+def by_member(arm: Arm) -> tuple[pd.DataFrame, pd.Series]:
+    """The equity and the yearly return of each member trading alone. Members go by name or number."""
+    names = _member_names(arm)
+    curves, returns = {}, {}
+    for member, name in names.items():
+        book = arm.alone(member).book
+        curves[name], returns[name] = book.equity, yearly_return(book)
+    return pd.DataFrame(curves, arm.book.timeline.index), pd.Series(returns, dtype=float)
+
+
+def wiped_out(book: Book) -> list[str]:
+    """The symbols whose sleeves lost everything."""
+    pairs = zip(book.timeline.symbols, book.ledgers, strict=True)
+    return [symbol for symbol, ledger in pairs if ledger.equity[-1] <= 0]
+
+
+def _member_names(arm: Arm) -> Mapping[int, str | int]:
+    if any(forecast.names for forecast in arm.forecasts):
+        # A place that holds different learners for different symbols is no one member.
+        places = zip(*(forecast.names for forecast in arm.forecasts), strict=False)
+        return {member: names[0] for member, names in enumerate(places) if len(set(names)) == 1}
+    affordable = _MEMBER_BARS // sum(map(len, arm.book.positions))
+    return {
+        member: member for member in range(min(arm.size, _MOST_MEMBERS, max(affordable, _FEWEST_MEMBERS)))
+    }
+
+
+def _timeline(arms: Mapping[str, Arm]) -> Timeline:
+    return next(iter(arms.values())).book.timeline
