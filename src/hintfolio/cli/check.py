@@ -1,0 +1,76 @@
+"""`hintfolio check`: how each file was understood, and what in it would spoil a study."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from hintfolio.cli.options import Posts, Reading, items
+from hintfolio.cli.output import complain, show
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.text import Text
+
+
+def check(
+    files: Annotated[list[Path], Parameter(help="Files or folders of prices or posts.")],
+    /,
+    *,
+    reading: Reading | None = None,
+    posts: Posts | None = None,
+    accept: Annotated[
+        list[str] | None, Parameter(help="A finding that you vouch for, such as split or split:AAPL.")
+    ] = None,
+    json: Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")] = False,
+) -> int:
+    """Show how each file is understood, and what in it would spoil a study."""
+    from hintfolio.readers.inspection import inspect_files
+    from hintfolio.report.summary import to_json
+
+    reading, posts = reading or Reading(), posts or Posts()
+    vouched = [item for entry in accept or () for item in items(entry)]
+    report = inspect_files(
+        files, posts.posts or [], lambda path, kind: _read(path, kind, reading, posts), vouched
+    )
+    if json:
+        print(to_json(report))
+    else:
+        show(_text(report))
+    for file in report["files"]:
+        if file["error"]:
+            complain(file["error"])
+    return 0 if report["ok"] else 2
+
+
+def _read(path: Path, kind: str, reading: Reading, posts: Posts) -> pd.DataFrame:
+    from dataclasses import replace
+
+    from hintfolio.cli.loading import posts_from, prices_from
+
+    if kind == "prices":
+        return prices_from([path], reading)
+    frame = posts_from(replace(posts, posts=[path]), reading)
+    assert frame is not None
+    return frame
+
+
+def _text(report: dict[str, Any]) -> Text:
+    from rich.text import Text
+
+    from hintfolio.readers.plain_text import printable
+
+    lines = []
+    for file in report["files"]:
+        if not file["error"]:
+            lines.append(Text(printable(file["summary"]), style="bold"))
+            lines += [Text(f"  {role:9}{printable(column)}") for role, column in file["columns"].items()]
+            lines.append(Text())
+    for finding in report["findings"]:
+        label = ("Stops a study", "bold red") if finding["blocking"] else ("Note", "yellow")
+        lines.append(Text.assemble(label, f" ({finding['kind']}): {printable(finding['message'])}"))
+    if report["ok"]:
+        lines.append(Text("Nothing here stops a study."))
+    return Text("\n").join(lines)

@@ -1,0 +1,206 @@
+"""CSV with any usual separator, and text tables lined up with spaces."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import polars as pl
+
+from hintfolio.errors import InputError
+from hintfolio.readers import limits, names
+from hintfolio.readers.header import Header, Row, find_header, time_places
+from hintfolio.readers.table import SAMPLE_ROWS, NoTableError, Table, text_columns
+
+_SEPARATORS = "\t;|,"
+# Spaces part the cells of a text table: wide gaps only, or all but the one in "2024-01-31 09:30", or all.
+_GAPS = (rb"[ \t]{2,}|\t", rb"[ \t]++(?![0-9]{1,2}:[0-9]{2})", rb"[ \t]+")
+_PLAIN_NUMBER = re.compile(r"(-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?)?")
+_CLEAR_FRACTION = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")  # 1.234 could be a thousand and more
+_VOTERS = 40  # rows that choose the separator
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    is_quoted: bool = True
+    gap: bytes | None = None  # the spaces that stand for the separator
+
+    def separated(self, data: bytes) -> bytes:
+        if self.gap is None:
+            return data
+        return re.sub(self.gap, b"\t", b"\n".join(line.strip() for line in data.split(b"\n")))
+
+    def reader(self, data: bytes, *, strict: bool = False) -> Iterator[Row]:
+        lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", errors="replace", newline="")
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
+        return csv.reader(
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.is_quoted else csv.QUOTE_NONE,
+            skipinitialspace=_is_padded(data, self.separator),
+            strict=strict,
+        )
+
+
+def read_delimited(name: str, stem: str, data: bytes) -> Table:
+    """The table in `data`, which is UTF-8 with plain line ends."""
+    limits.check_lines(name, data)
+    head = _head(data)
+    if not head.strip():
+        raise NoTableError(f"{name}: the file is empty. Export or download it again.")
+    if head.count(0) > len(head) // 10:
+        raise InputError(f"{name}: this is not text. If it is UTF-16, pass --encoding utf-16-le.")
+    if re.match(rb"\s*<(!doctype|html|\?xml|table)", head, re.I):
+        raise InputError(f"{name}: this is a web page or XML, not a table. Save it as CSV or Excel.")
+    dialect = _dialect(name, head)
+    data = dialect.separated(data)
+    if dialect.separator in "\t|" and b'"' in data and _is_unquoted(data, dialect):
+        dialect = replace(dialect, is_quoted=False)
+    reader = dialect.reader(_head(data))
+    lines, sample = [0], []
+    for row in islice(reader, SAMPLE_ROWS):
+        sample.append(row)
+        lines.append(reader.line_num)  # type: ignore[attr-defined]
+    header = find_header(sample)
+    limits.check_shape(name, 0, len(header.names))
+    if len(header.names) < 2:
+        raise NoTableError(
+            f"{name}: it has one column, and needs a time and a value. "
+            "Part the columns with commas, semicolons, tabs, bars or spaces."
+        )
+    start = len(b"".join(islice(io.BytesIO(data), lines[header.start])))
+    cells = None if dialect.gap else _read_regular(data, start, dialect, header, sample[header.start :])
+    if cells is None:
+        cells = _read_by_row(name, data[start:], dialect, header)
+    if _is_padded(data, dialect.separator):
+        cells = cells.with_columns(pl.col(pl.String).str.strip_chars(" ").replace("", None))
+    return header.table(name, stem, cells)
+
+
+def _head(data: bytes) -> bytes:
+    """Whole lines from the start of `data`, enough to show its layout."""
+    return b"".join(islice(io.BytesIO(data[: 2 * limits.LINE_BYTES]), 3 * SAMPLE_ROWS))
+
+
+def _is_padded(data: bytes, separator: str) -> bool:
+    """Whether a space follows the separators, as in "Date, Close"."""
+    start = data[:20_000]
+    return start.count(f"{separator} ".encode()) > 0.75 * start.count(separator.encode())
+
+
+def _dialect(name: str, head: bytes) -> _Dialect:
+    """The separator under which most rows hold a time, or failing that, are as wide as each other."""
+    marked = [_Dialect(separator) for separator in _SEPARATORS if separator.encode() in head]
+    spaced = [_Dialect("\t", gap=gap) for gap in _GAPS]
+    regular = []
+    for dialects in (marked, spaced):
+        votes = {dialect: _votes(name, dialect, head) for dialect in dialects}
+        most = max((dated for dated, _ in votes.values()), default=0)
+        fitting = [dialect for dialect, (dated, _) in votes.items() if most and dated > most / 2]
+        if fitting and dialects is spaced:
+            return max(fitting, key=lambda dialect: votes[dialect][1])
+        if fitting:
+            return fitting[0]
+        regular += [(alike, dialect) for dialect, (_, alike) in votes.items()]
+        if any(alike > 1 for alike, _ in regular):
+            break
+    return max(regular, key=lambda pair: pair[0])[1]
+
+
+def _votes(name: str, dialect: _Dialect, head: bytes) -> tuple[int, int]:
+    """Of the first rows, how many hold a time, and how many have the commonest width."""
+    rows = [row for row in islice(dialect.reader(dialect.separated(head)), SAMPLE_ROWS) if len(row) > 1]
+    widths = Counter(map(len, rows))
+    width, alike = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
+    if dialect.gap is None:
+        limits.check_shape(name, 0, width)
+    elif not any(len(row) == width and names.ranked(row, "time") for row in rows[:_VOTERS]):
+        alike -= bool(alike)  # a header that fits settles a tie
+    return sum(bool(time_places(row)) for row in rows[-_VOTERS:]), alike
+
+
+def _is_unquoted(data: bytes, dialect: _Dialect) -> bool:
+    """Whether each line is a whole row in which quotes are mere text, as in most tab-separated posts."""
+    lines = [line for line in data.split(b"\n") if line]
+    separator = dialect.separator.encode()
+    if len({line.count(separator) for line in lines}) > 1:
+        return False
+    try:
+        return sum(map(bool, dialect.reader(data, strict=True))) < len(lines)
+    except csv.Error:
+        return True
+
+
+def _read_regular(
+    data: bytes, start: int, dialect: _Dialect, header: Header, sample: list[Row]
+) -> pl.DataFrame | None:
+    """The cells at polars' full speed, or None if a row is too long or is oddly quoted."""
+    width = len(header.names)
+    body = [row for row in sample if row]
+    last = data[data.rfind(b"\n") + 1 :]
+    is_cut = last and b'"' not in last and last.count(dialect.separator.encode()) < width - 1
+    if (
+        not body
+        or len(sample[0]) != width
+        or is_cut
+        or (_is_padded(data, dialect.separator) and b'"' in data)
+    ):
+        return None
+    text = {str(place): pl.String() for place in range(width)}
+    typed = text | {str(place): pl.Float64() for place in range(width) if _is_plain(body, place)}
+    for schema in (typed, text) if typed != text else (text,):
+        try:
+            cells = pl.read_csv(
+                data,
+                has_header=False,
+                skip_lines=data.count(b"\n", 0, start),
+                separator=dialect.separator,
+                quote_char='"' if dialect.is_quoted else None,
+                schema=schema,
+            )
+        except pl.exceptions.PolarsError:
+            continue
+        return cells
+    return None
+
+
+def _is_plain(rows: list[Row], place: int) -> bool:
+    """Whether a column holds numbers with a decimal point, which need no second look."""
+    cells = [row[place] for row in rows if place < len(row)]
+    return any(map(_CLEAR_FRACTION.fullmatch, cells)) and all(map(_PLAIN_NUMBER.fullmatch, cells))
+
+
+def _read_by_row(name: str, data: bytes, dialect: _Dialect, header: Header) -> pl.DataFrame:
+    """The cells of an irregular file, or an error that names the row at fault."""
+    width = len(header.names)
+    parts: list[pl.DataFrame] = []
+    rows: list[Row] = []
+    number, is_short = header.start, False
+    try:
+        for number, row in enumerate(dialect.reader(data, strict=True), header.start + 1):
+            is_short = len(row) < width
+            is_shifted = any(map(str.strip, row[width:])) or (dialect.gap and 1 < len(row) < width)
+            if is_shifted and time_places(row):
+                raise InputError(
+                    f"{name}, row {number}: it has {len(row)} cells where the table has {width} columns. "
+                    "Mend the row, or put quotes around any value that holds the separator."
+                )
+            if len(rows) == 100_000:  # rows of Python text take ten times the memory
+                parts.append(text_columns(rows, width))
+                rows = []
+            rows.append(row)
+    except csv.Error:
+        raise InputError(
+            f"{name}, row {number + 1}: a quote is not closed, or text follows the closing quote. "
+            'Put quotes around the whole value, and write each quote inside it as "".'
+        ) from None
+    if is_short and not data.endswith(b"\n") and len(rows[-1]) > 1 and time_places(rows[-1]):
+        raise InputError(
+            f"{name}, row {number}: the file ends in the middle of this row. "
+            "Download it again, or remove the row."
+        )
+    return pl.concat([*parts, text_columns(rows, width)])

@@ -1,0 +1,122 @@
+"""Where a table starts among a file's first rows, and which of the rows above it name its columns."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import accumulate
+
+import polars as pl
+
+from hintfolio.readers import names
+from hintfolio.readers.spellings import is_time
+from hintfolio.readers.table import Table
+
+Row = list[str]
+
+_FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]+")
+_PRICE_ROLES = ("open", "high", "low", "close", "adjusted", "volume")
+_EDGE = 100  # a time is looked for in this many cells at either end of a row
+
+
+@dataclass(frozen=True)
+class Header:
+    start: int  # the first row of data
+    names: Row
+    tickers: Row | None
+    titles: int
+
+    def table(self, name: str, stem: str, cells: pl.DataFrame) -> Table:
+        return Table(name, stem, self.names, cells, self.start + 1, self.tickers, self.titles)
+
+
+def time_places(row: Row) -> list[int]:
+    """The places of the cells that look like times."""
+    places = range(len(row)) if len(row) <= 2 * _EDGE else [*range(_EDGE), *range(len(row) - _EDGE, len(row))]
+    return [place for place in places if is_time(row[place])]
+
+
+def find_header(sample: list[Row]) -> Header:
+    """The header of a table whose first rows are `sample`."""
+    rows = [[cell.strip() for cell in row] for row in sample]
+    times = [time_places(row) for row in rows]
+    counts = Counter(place for places in times for place in places)
+    anchor = min(counts, key=lambda place: (-counts[place], place), default=0)
+    dated = [index for index, places in enumerate(times) if anchor in places]
+    widths = Counter(len(rows[index]) for index in dated) or Counter(len(row) for row in rows if any(row))
+    width = max(widths, key=lambda width: (widths[width], width), default=0)
+
+    # A title can hold a date, so the names may come after the first dated rows, but not after many.
+    stop = dated[min(len(dated) - 1, 10)] if dated else len(rows)
+    above = [index for index in range(stop) if not times[index] and any(rows[index])]
+    best = max(above, key=lambda index: _strength(rows[index], width), default=None)
+    if best is not None and any(_strength(rows[best], width)):
+        start = next((index for index in dated if index > best), best + 1)
+        start = next((i for i in range(best + 1, start) if _is_data(rows[i], anchor)), start)
+    else:
+        start = dated[0] if dated else next((i + 1 for i, row in enumerate(rows) if len(row) == width), 0)
+        start = next((i for i in range(start) if _is_data(rows[i], anchor) and len(rows[i]) == width), start)
+    block = [rows[index] for index in range(start) if any(rows[index])]
+    header, tickers = _stacked([row for row in block if not time_places(row) and not _is_rule(row)], width)
+    if len(header) == width - 1 and anchor and names.plays(header[anchor - 1], "time"):
+        header = ["", *header]  # R leaves its column of row names unnamed
+    width = len(header) if header else width
+    titles = len(block) - bool(header) - bool(tickers) - sum(map(_names_only_time, block))
+    return Header(start, _filled(header, width), tickers and _filled(tickers, width), max(titles, 0))
+
+
+def _strength(row: Row, width: int) -> tuple[bool, int]:
+    """How much `row` looks like the names of `width` columns."""
+    if _names_only_time(row):
+        return True, 0
+    if 2 * sum(map(bool, row)) < width or len(row) < 2:
+        return False, 0
+    return any(names.plays(cell, "time") for cell in row), sum(map(names.is_known, row))
+
+
+def _names_only_time(row: Row) -> bool:
+    """Whether `row` is the last line of pandas' stacked header, as in "Date,,,,"."""
+    return len(row) > 1 and names.plays(row[0], "time") and not any(row[1:])
+
+
+def _is_data(row: Row, anchor: int) -> bool:
+    """Whether `row` is data, though its time cannot be read."""
+    has_digit = anchor < len(row) and bool(re.match(r"\W*[0-9]", row[anchor]))
+    return has_digit or any(_FRACTION.fullmatch(cell) for cell in row)
+
+
+def _is_rule(row: Row) -> bool:
+    return not "".join(row).strip("-=_:+ ")
+
+
+def _stacked(block: list[Row], width: int) -> tuple[Row, Row | None]:
+    """The names, and each column's ticker if another row gives it, as yfinance's header does."""
+    time_name = next((row[0] for row in block if _names_only_time(row)), None)
+    rows = [row for row in block if any(row[1:]) and (len(row) >= width - 1 or _strength(row, width)[0])]
+    if not rows:
+        return [], None
+    index = max(range(len(rows)), key=lambda i: (_strength(["", *rows[i][1:]], 0)[1], i))
+    if time_name is None:
+        index = max(range(len(rows)), key=lambda i: (_strength(rows[i], 0), i))
+    header = [time_name or rows[index][0], *rows[index][1:]]
+    if not any(names.plays(cell, "close", "adjusted") for cell in header[1:]):
+        return header, None
+    fields = [names.fold(cell) for cell in header if names.plays(cell, *_PRICE_ROLES)]
+    for other in (index + 1, index - 1):
+        if not 0 <= other < len(rows):
+            continue
+        label, *cells = rows[other]
+        is_one_ticker = other > index and len(cells) > 2 and len(set(cells)) == 1
+        if names.plays(label, "symbol") or is_one_ticker or len(set(fields)) < len(fields):
+            tickers = _spanned(rows[other])
+            return _spanned(header), [tickers[0] if label and not names.is_known(label) else "", *tickers[1:]]
+    return header, None
+
+
+def _spanned(row: Row) -> Row:
+    """`row` with each merged cell repeated over the columns that it spans."""
+    spanned: Row = list(accumulate(row[1:], lambda left, cell: cell or left))
+    return [row[0], *spanned]
+
+
+def _filled(row: Row, width: int) -> Row:
+    return (row + [""] * width)[:width]

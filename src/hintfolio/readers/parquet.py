@@ -1,0 +1,71 @@
+"""Parquet files, with nested fields named by their path."""
+
+import io
+from collections.abc import Iterator
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hintfolio.errors import InputError
+from hintfolio.readers import limits
+from hintfolio.readers.files import File
+from hintfolio.readers.plain_text import printable
+from hintfolio.readers.table import Table
+
+MAGIC = b"PAR1"
+
+
+def read_parquet(file: File) -> Table:
+    try:
+        # Arrow's reader reports damage as an error, where polars' own can end the process.
+        source = pq.ParquetFile(io.BytesIO(file.data))
+        groups = [source.metadata.row_group(group) for group in range(source.num_row_groups)]
+        limits.check_shape(file.name, sum(group.num_rows for group in groups), source.metadata.num_columns)
+        limits.check_size(file.name, sum(group.total_byte_size for group in groups))
+        table = source.read()
+        table.validate(full=True)
+        fields = [
+            field
+            for name, column in zip(table.column_names, table.columns, strict=True)
+            for field in _fields(name, pl.Series(column))
+        ]
+    except InputError:
+        raise
+    except (
+        pa.ArrowException,
+        OSError,
+        ValueError,
+        pl.exceptions.PolarsError,
+        pl.exceptions.PanicException,
+    ) as error:
+        raise InputError(
+            f"{file.name}: the Parquet file is damaged or cut short ({printable(str(error)):.80}). "
+            "Write or download it again."
+        ) from None
+    # A partitioned data set keeps a column in the names of its folders, as in symbol=AAPL/part-0.parquet.
+    for folder in file.path.parent.parts:
+        key, _, value = printable(folder).partition("=")
+        if value and key not in table.column_names:
+            fields.append((key, pl.repeat(value, table.num_rows, eager=True)))
+    cells = pl.DataFrame({str(place): values for place, (_, values) in enumerate(fields)})
+    return Table(file.name, file.stem, [name.strip() for name, _ in fields], cells)
+
+
+def _fields(name: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:
+    """The column as plain ones. A list becomes text, with commas between its items."""
+    kind = values.dtype
+    if isinstance(kind, pl.Struct):
+        for field in kind.fields:
+            yield from _fields(f"{name}.{field.name}", values.struct.field(field.name))
+    elif isinstance(kind, pl.List) and isinstance(kind.inner, pl.Struct):
+        for field in kind.inner.fields:
+            yield from _fields(
+                f"{name}.{field.name}", values.list.eval(pl.element().struct.field(field.name))
+            )
+    elif kind == pl.List(pl.String):
+        yield name, values.list.join(",")
+    elif kind.is_numeric() or kind in (pl.Date, pl.Datetime):
+        yield name, values
+    elif not kind.is_nested() and kind not in (pl.Binary, pl.Duration):
+        yield name, values.cast(pl.String)

@@ -1,0 +1,190 @@
+"""Which columns of a table are which prices, of which symbols."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from hintfolio.errors import InputError
+from hintfolio.readers import names
+from hintfolio.readers.numerals import Numbers
+from hintfolio.readers.symbols import tidy
+from hintfolio.readers.table import Columns, NoPricesError, Table
+
+FIELDS = ("open", "high", "low", "close", "adjusted", "volume", "carry")
+_LETTERS = dict(zip("ohlcv", ("open", "high", "low", "close", "volume"), strict=True))
+_JOINS = re.compile(r"""['"]?, ['"]?|[_.: ]""")
+
+
+@dataclass(frozen=True)
+class Quote:
+    """The columns of one series, or of all those that a column of symbols tells apart."""
+
+    symbol: str | None  # None if it is in a column, or else in the file's name
+    places: dict[str, int]  # by field
+
+
+def refuse_posts(table: Table, columns: Columns) -> None:
+    """Refuse a table of words that names no price, so that its ids and counts are not taken for prices."""
+    if "close" in columns or names.ranked(table.names, "close") or names.ranked(table.names, "adjusted"):
+        return
+    numbers = Numbers(table, None)
+    for place in range(min(len(table.names), 200)):
+        if table.column(place).dtype == pl.String and (sample := table.sample(place)):
+            is_text = names.plays(table.names[place], "text", "title") and not numbers.holds(place)
+            if is_text or np.mean([len(cell.encode()) for cell in sample]) > 50:
+                raise NoPricesError(
+                    f"{table.name}: it holds text in {table.label(place)}, and names no closing price. "
+                    "Pass posts with --posts, or name the price with --columns close=NAME."
+                )
+
+
+def find_quotes(numbers: Numbers, columns: Columns, taken: set[int], is_long: bool) -> list[Quote]:
+    """The series in the table. `taken` are the places of the columns that hold something else."""
+    table = numbers.table
+    free = [place for place in range(len(table.names)) if place not in taken]
+    is_chosen = "close" in columns or "adjusted" in columns
+    if table.tickers and not is_chosen:
+        return _grouped(table, [(table.tickers[place], table.names[place], place) for place in free])
+    places = _by_name(table, columns, taken)
+    if is_chosen or (_has_close(places) and not _is_ticker(table, places, free, is_long)):
+        name = table.names[places["close"]] if "close" in columns else ""
+        is_symbol = name and not is_long and not names.is_known(name) and len(places) == 1
+        return [Quote(tidy(name) if is_symbol else None, places)]
+    if quotes := _grouped(table, [(*parts, p) for p in free if (parts := _split(table.names[p]))]):
+        return quotes
+    numeric = [place for place in free if numbers.holds(place)]
+    if not table.has_header:
+        return [Quote(None, _by_position(numbers, numeric) | places)]
+    return _wide(numbers, numeric, places, is_long)
+
+
+def _has_close(places: dict[str, int]) -> bool:
+    return "close" in places or "adjusted" in places
+
+
+def _by_name(table: Table, columns: Columns, taken: set[int]) -> dict[str, int]:
+    if "close" in columns:  # the user's choice is not replaced by an adjusted close
+        fields = [field for field in FIELDS if field != "adjusted" or field in columns]
+    else:
+        fields = list(FIELDS)
+    found = {field: table.find(field, columns) for field in fields}
+    places = {
+        f: place for f, place in found.items() if place is not None and (f in columns or place not in taken)
+    }
+    folded = [names.fold(name) for name in table.names]
+    if set("ohlc") <= set(folded) and len(folded) < 12:  # in a wide file these are tickers
+        places = {
+            field: folded.index(letter) for letter, field in _LETTERS.items() if letter in folded
+        } | places
+    volumes = [place for place, name in enumerate(folded) if name.startswith("volume") and place not in taken]
+    if volumes:  # "Volume BTC" comes before "Volume USDT"
+        places.setdefault("volume", volumes[0])
+    if "adjusted" in places and "close" in places and not table.sample(places["adjusted"]):
+        del places["adjusted"]
+    for field, place in places.items():
+        twins = [other for other, name in enumerate(table.names) if name and name == table.names[place]]
+        if field not in columns and any(not table.column(p).equals(table.column(place)) for p in twins):
+            raise table.lacking(f"the {field}, as several are called {table.label(place)}", field)
+    return places
+
+
+def _is_ticker(table: Table, places: dict[str, int], free: list[int], is_long: bool) -> bool:
+    """Whether what looks like the close is a ticker among many, as SON and NAV are."""
+    name = table.names[places.get("close", places.get("adjusted", 0))]
+    strangers = [p for p in free if not names.is_known(table.names[p]) and table.names[p].isupper()]
+    return (
+        not is_long
+        and name.isupper()
+        and len(name) <= 4
+        and len(strangers) >= max(len(places), len(free) / 2)
+    )
+
+
+def _split(name: str) -> tuple[str, str] | None:
+    """The ticker and field in a name such as AAPL.Close, Adj Close_AAPL or ('Close', 'AAPL')."""
+    text = name.strip("()'\"")[:100]
+    cuts = [(text[: join.start()], text[join.end() :]) for join in _JOINS.finditer(text)]
+    pairs = [pair for left, right in cuts for pair in ((left, right), (right, left))]
+    fitting = [(ticker, field) for ticker, field in pairs if ticker and names.plays(field, *FIELDS)]
+    return max(fitting, key=lambda pair: len(pair[1]), default=None)
+
+
+def _grouped(table: Table, columns: list[tuple[str, str, int]]) -> list[Quote]:
+    """A series for each ticker that has a close, from the (ticker, field, place) of each column."""
+    groups: dict[str, list[tuple[str, int]]] = {}
+    for ticker, field, place in columns:
+        groups.setdefault(tidy(ticker), []).append((field, place))
+    quotes = []
+    for ticker, group in groups.items():
+        fields = [field for field, _ in group]
+        places = {field: group[ranked[0]][1] for field in FIELDS if (ranked := names.ranked(fields, field))}
+        if _has_close(places):
+            quotes.append(Quote(ticker or None, places))
+    if table.tickers and not quotes:
+        raise table.lacking("the closing price", "close")
+    return quotes
+
+
+def _by_position(numbers: Numbers, numeric: list[int]) -> dict[str, int]:
+    """Without a header: a lone close, or open, high, low, close and volume if the values bear that out."""
+    if len(numeric) == 1:
+        return {"close": numeric[0]}
+    for start in range(min(len(numeric) - 3, 3)):
+        if _are_bars(numbers, numeric[start : start + 4]):
+            rest = numeric[start + 4 :]
+            if len(rest) == 2 and _is_adjusted(numbers, numeric[start + 3], rest[0]):
+                return dict(zip(FIELDS, numeric[start:], strict=False))
+            return dict(zip(_LETTERS.values(), numeric[start:], strict=False))
+    raise numbers.table.lacking("the closing price", "close")
+
+
+def _values(numbers: Numbers, places: list[int]) -> np.ndarray:
+    """(column, row), for the rows that have every value."""
+    nowhere = np.zeros(len(numbers.table), bool)
+    values = np.array([numbers.read(place, nowhere)[:5000] for place in places])
+    return values[:, np.isfinite(values).all(axis=0)]
+
+
+def _are_bars(numbers: Numbers, places: list[int]) -> bool:
+    open_, high, low, close = _values(numbers, places)
+    is_inside = (
+        (low <= np.minimum(open_, close)) & (np.maximum(open_, close) <= high) & (high <= 3 * abs(low))
+    )
+    return bool(is_inside.sum() > 0.9 * len(is_inside))
+
+
+def _is_adjusted(numbers: Numbers, close: int, other: int) -> bool:
+    """Whether `other` moves with `close`, as Yahoo's adjusted close does and a volume does not."""
+    closes, others = _values(numbers, [close, other])
+    if len(closes) < 3 or (closes <= 0).any() or (others <= 0).any():
+        return False
+    return bool(np.median(np.abs(np.diff(np.log(others / closes)))) < 1e-3)
+
+
+def _wide(numbers: Numbers, numeric: list[int], places: dict[str, int], is_long: bool) -> list[Quote]:
+    """A series for each column of numbers, named by its header."""
+    table = numbers.table
+    # LOW and OPEN are tickers too, so a field's name counts as one only in capitals and among others.
+    fields = [p for p in numeric if names.plays(table.names[p], *FIELDS, "other")]
+    tickers = [p for p in fields if table.names[p].isupper() and len(table.names[p]) <= 4]
+    kept = [p for p in numeric if not names.is_counter(table.names[p]) and (p not in fields or p in tickers)]
+    is_bars = len(places.keys() & {"open", "high", "low"}) > 1 and len(kept) < 10
+    if not kept or is_bars or kept == tickers or (is_long and len(kept) > 1):
+        raise table.lacking("the closing price", "close")
+    if len(kept) == 1:
+        others = {field: place for field, place in places.items() if field in ("volume", "carry")}
+        return [Quote(None if is_long else tidy(table.names[kept[0]]), {"close": kept[0], **others})]
+    if 4 <= len(kept) <= 7 and _are_bars(numbers, kept[:4]) and _touch(numbers, kept[:4]):
+        raise InputError(
+            f"{table.name}: its columns hold one series' open, high, low and close, under unknown names. Pass "
+            f"--columns open={kept[0] + 1},high={kept[1] + 1},low={kept[2] + 1},close={kept[3] + 1}."
+        )
+    return [Quote(tidy(table.names[place]), {"close": place}) for place in kept]
+
+
+def _touch(numbers: Numbers, places: list[int]) -> bool:
+    """Whether the first and last column keep crossing, as an open and a close do and two symbols do not."""
+    open_, _, _, close = _values(numbers, places)
+    return len(close) >= 10 and bool(np.mean(np.diff(close > open_)) > 0.2)

@@ -1,0 +1,152 @@
+"""One call of a reader: its options, the tables in its files, and the account of what was read."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from hintfolio.errors import InputError, unknown
+from hintfolio.readers import json_records, names, parquet, workbook
+from hintfolio.readers.delimited import read_delimited
+from hintfolio.readers.files import File, Paths, absolute, files
+from hintfolio.readers.plain_text import printable
+from hintfolio.readers.table import Columns, Mask, NoTableError, Table
+from hintfolio.readers.timeline import holds_times, zone_named
+
+Part = TypeVar("Part")
+
+
+@dataclass
+class Reading:
+    paths: list[Path]
+    options: dict[str, Any]  # those that differ from their defaults
+    skipped: Counter[str] = field(default_factory=Counter)  # rows, by reason
+    notes: dict[str, None] = field(default_factory=dict)  # an ordered set
+    layout: dict[str, str] = field(default_factory=dict)  # the first table's columns, by role
+    tables: int = 0
+
+    @classmethod
+    def of(cls, path: Paths, roles: tuple[str, ...], **options: Any) -> "Reading":
+        """Check the options that every reader has. `roles` are the keys that `columns` may have."""
+        columns = options["columns"] or {}
+        if not isinstance(columns, Mapping):
+            raise InputError(
+                'columns maps each role to a name or number, as in {"time": "Datum", "close": 5}.'
+            )
+        for role in columns:
+            if role not in roles:
+                raise unknown("role", printable(str(role)), roles, where="--columns")
+        if options.get("decimal") not in (None, ".", ","):
+            raise InputError('--decimal is the mark before the fraction: "." or ",".')
+        options |= {"columns": dict(columns), "tz": zone_named(options["tz"])}
+        return cls(
+            absolute(path),
+            {
+                name: value
+                for name, value in options.items()
+                if value or (name == "sheet" and value is not None)
+            },
+        )
+
+    @property
+    def columns(self) -> Columns:
+        return self.options.get("columns", {})
+
+    @property
+    def name(self) -> str:
+        """The files, as messages call them."""
+        more = len(self.paths) - 1
+        return printable(self.paths[0].name) + (f" and {counted(more, 'more path')}" if more else "")
+
+    def parts(self, read: Callable[[Table], Part], *, is_wanted: Callable[[str], bool]) -> list[Part]:
+        """What `read` makes of each table in the files. `is_wanted` picks the fields of JSON records."""
+        asked = {str(column).casefold() for column in self.columns.values()}
+        found: list[Part] = []
+        for file in files(self.paths):
+            tables = self._tables(file, lambda path: path.casefold() in asked or is_wanted(path))
+            found += self._sheets(file, tables, read) if len(tables) != 1 else [self._read(tables[0], read)]
+        return found
+
+    def skip(self, reason: str, count: int | np.integer[Any]) -> None:
+        if count:
+            self.skipped[reason] += int(count)
+
+    def skip_undated(self, table: Table, is_dated: Mask) -> None:
+        """Count the rows without a time: the empty ones, and notes or repeated headers."""
+        if not is_dated.all():
+            cells = pl.all().cast(pl.String).str.strip_chars().fill_null("")
+            empty = table.cells.filter(~is_dated).select(pl.all_horizontal(cells == "").sum()).item()
+            self.skip("empty", empty)
+            self.skip("with no time", (~is_dated).sum() - empty)
+
+    def describe(self, table: Table, places: Mapping[str, list[int]]) -> None:
+        """Record which columns play which role, for the first table."""
+        for role, found in places.items() if not self.layout else ():
+            more = f" and {len(found) - 4} more" if len(found) > 4 else ""
+            self.layout[role] = ", ".join(map(table.label, found[:4])) + more
+
+    def stamp(self, frame: pd.DataFrame, what: str, **more: Any) -> pd.DataFrame:
+        """`frame`, with the account of where it came from in `attrs["source"]`."""
+        days = [f"{time:%Y-%m-%d}" for time in frame["time"].iloc[[0, -1]]]
+        tables = f" ({self.tables} tables)" if self.tables > 1 else ""
+        skipped = ", ".join(f"{count:,} {reason}" for reason, count in self.skipped.items())
+        summary = "; ".join(
+            [
+                f"Read {what}, {days[0]} to {days[1]}, from {self.name}{tables}",
+                f"skipped {skipped}" if skipped else "skipped nothing",
+                *self.notes,
+            ]
+        )
+        paths = [str(path) for path in self.paths]
+        source = {"paths": paths, "options": self.options, "summary": f"{summary}.", "layout": self.layout}
+        frame.attrs["source"] = source | more
+        return frame
+
+    def _tables(self, file: File, is_wanted: Callable[[str], bool]) -> list[Table]:
+        if file.data.startswith(parquet.MAGIC):
+            return [parquet.read_parquet(file)]
+        if file.data.startswith(workbook.MAGIC):
+            sheets = workbook.read_sheets(file, self.options.get("sheet"))
+            return sheets if len(sheets) != 1 else [replace(sheets[0], stem=file.stem)]
+        data = file.utf8(self.options.get("encoding"))
+        if json_records.START.match(data):
+            return [json_records.read_json(file.name, file.stem, data, is_wanted)]
+        return [read_delimited(file.name, file.stem, data)]
+
+    def _read(self, table: Table, read: Callable[[Table], Part]) -> Part:
+        if not len(table):
+            raise NoTableError(f"{table.name}: it has no rows of data. Export or download it again.")
+        part = read(table)
+        self.skip("above the header", table.titles)
+        self.tables += 1
+        return part
+
+    def _sheets(self, file: File, sheets: list[Table], read: Callable[[Table], Part]) -> Iterator[Part]:
+        """Every sheet with a table. A lone one is named after the file, as a CSV file's table is."""
+        tables = [sheet for sheet in sheets if len(sheet) > 1 and _is_dated(sheet)] or sheets[:1]
+        if not tables:
+            raise NoTableError(f"{file.name}: the workbook is empty. Export or download it again.")
+        if len(tables) < len(sheets):
+            self.notes[f"passed over {counted(len(sheets) - len(tables), 'sheet')} with no dated table"] = (
+                None
+            )
+        for table in tables:
+            try:
+                yield self._read(table if len(tables) > 1 else replace(table, stem=file.stem), read)
+            except InputError as error:
+                raise InputError(f"{error} To read one sheet only, pass --sheet.") from None
+
+
+def _is_dated(sheet: Table) -> bool:
+    return bool(names.ranked(sheet.names, "time")) or any(
+        holds_times(sheet, p) for p in range(len(sheet.names))
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,178 @@
+"""Rows of numbers by time and symbol, from any number of tables, to one long frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from hintfolio.errors import InputError, unknown
+from hintfolio.market import Floats, Integers, Times
+from hintfolio.readers.plain_text import printable
+from hintfolio.readers.reading import Reading, counted
+from hintfolio.readers.symbols import loosely
+from hintfolio.readers.table import Mask
+
+_KINDS = {"daily": "daily", "naive": "intraday with no zone", "zoned": "intraday with a zone"}
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows from one table. Every array has one value a row."""
+
+    place: str  # "rates.csv, row"
+    rows: Integers  # the numbers that follow `place`
+    kind: str  # of the times: one of _KINDS
+    time: Times
+    codes: Integers  # places in `labels`
+    labels: Sequence[tuple[str, ...]]  # a symbol, or a symbol and an arm
+    values: dict[str, Floats]
+
+    def where(self, kept: Mask) -> "Block":
+        if kept.all():
+            return self
+        values = {name: column[kept] for name, column in self.values.items()}
+        return replace(
+            self, rows=self.rows[kept], time=self.time[kept], codes=self.codes[kept], values=values
+        )
+
+
+@dataclass(frozen=True)
+class Series:
+    """The blocks' rows in order of time, then label, each once."""
+
+    blocks: list[Block]
+    origins: Integers  # each row's place among the blocks' rows, laid end to end
+    time: Times
+    codes: Integers
+    labels: list[tuple[str, ...]]
+    values: dict[str, Floats]
+
+    def place(self, row: int) -> str:
+        """Where a person finds this row."""
+        origin = int(self.origins[row])
+        for block in self.blocks:
+            if origin < len(block.rows):
+                break
+            origin -= len(block.rows)
+        return f"{block.place} {block.rows[origin]}"
+
+    def frame(self, keys: list[str], tz: str | None) -> pd.DataFrame:
+        """The long frame, whose labels go in the columns `keys`. An empty label is missing."""
+        time = pd.DatetimeIndex(self.time)
+        if self.blocks[0].kind == "zoned":
+            time = time.tz_localize("UTC").tz_convert(tz or "UTC")
+        labels = {
+            key: pd.Series([label[part] or None for label in self.labels], dtype=TEXT).array.take(self.codes)
+            for part, key in enumerate(keys)
+        }
+        return pd.DataFrame({"time": time, **labels, **self.values}, copy=False)
+
+    def described(self, noun: str) -> str:
+        """As in "799 daily bars of AAPL"."""
+        symbols = {label[0] for label in self.labels} - {""}
+        named = printable(min(symbols)) if len(symbols) == 1 else counted(len(symbols), "symbol")
+        kind = "daily" if self.blocks[0].kind == "daily" else "intraday"
+        return counted(len(self.time), f"{kind} {noun}") + (f" of {named}" if symbols else "")
+
+
+TEXT = pd.Series([""]).dtype  # pandas' own type for text, which changed in version 3
+
+
+def chosen(blocks: list[Block], asked: list[str], part: int, kind: str, where: str) -> list[Block]:
+    """The rows whose label has one of `asked` as its `part`."""
+    known = {label[part] for block in blocks for label in block.labels} - {""}
+    by_loose = {loosely(name): name for name in sorted(known)}
+    for name in asked:
+        if loosely(name) not in by_loose:
+            raise unknown(kind, printable(name), map(printable, known), where=where)
+    kept = {name if name in known else by_loose[loosely(name)] for name in asked}
+    blocks = [
+        b.where(np.array([label[part] in kept for label in b.labels])[b.codes]) for b in blocks if b.labels
+    ]
+    if lacking := kept - {
+        b.labels[code][part] for b in blocks for code in np.flatnonzero(np.bincount(b.codes))
+    }:
+        raise InputError(f"{where}: {printable(min(lacking))} has no values. Leave it out.")
+    return blocks
+
+
+def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
+    """The blocks as one. A row that repeats another is dropped; one that contradicts another is an error."""
+    blocks = [block for block in blocks if len(block.rows)]
+    if not blocks:
+        raise InputError(f"{reading.name}: no row has a {noun}. Export it again, or pass --columns.")
+    for block in blocks:
+        if block.kind != blocks[0].kind:
+            raise InputError(
+                f"{blocks[0].place} {blocks[0].rows[0]} is {_KINDS[blocks[0].kind]}, but {block.place} "
+                f"{block.rows[0]} is {_KINDS[block.kind]}. Pass --tz if both are intraday, or read them apart."
+            )
+    labels = sorted({b.labels[code] for b in blocks for code in np.flatnonzero(np.bincount(b.codes))})
+    ranks = {label: rank for rank, label in enumerate(labels)}
+    codes = _joined(
+        [np.array([ranks.get(label, 0) for label in b.labels], np.int32)[b.codes] for b in blocks]
+    )
+    time = _joined([block.time for block in blocks])
+    values = {
+        name: _joined([b.values[name] if name in b.values else np.full(len(b.rows), np.nan) for b in blocks])
+        for name in dict.fromkeys(name for block in blocks for name in block.values)
+    }
+    order = _order(time, codes, len(labels))
+    series = Series(
+        blocks, order, time[order], codes[order], labels, {n: v[order] for n, v in values.items()}
+    )
+    return _without_repeats(series, reading)
+
+
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _order(time: Times, codes: Integers, count: int) -> Integers:
+    """The stable order by time, then code. Where all three fit in one integer, a plain sort gives it."""
+    ticks = time.view(np.int64) - time.view(np.int64).min()
+    for unit in (86_400_000_000, 1_000_000):
+        if not (ticks[:1000] % unit).any() and not (ticks % unit).any():
+            ticks //= unit
+            break
+    bits = len(time).bit_length()
+    if (int(ticks.max()) + 1) * count >= 1 << (63 - bits):
+        return (
+            pl.select(pl.arg_sort_by(pl.Series("t", ticks), pl.Series("c", codes), maintain_order=True))
+            .to_series()
+            .to_numpy()
+        )
+    keys = ticks
+    keys *= count
+    keys += codes
+    keys <<= bits
+    keys += np.arange(len(keys))
+    keys.sort()
+    keys &= (1 << bits) - 1
+    return keys
+
+
+def _without_repeats(series: Series, reading: Reading) -> Series:
+    is_repeat = (series.codes[1:] == series.codes[:-1]) & (series.time[1:] == series.time[:-1])
+    if not is_repeat.any():
+        return series
+    later = np.flatnonzero(is_repeat) + 1
+    for name, column in series.values.items():
+        a, b = column[later - 1], column[later]
+        if (differs := (a != b) & ~(np.isnan(a) & np.isnan(b))).any():
+            row = later[differs.argmax()]
+            label = printable(" ".join(series.labels[series.codes[row]]).strip()) or "the series"
+            when = str(pd.Timestamp(series.time[row])).removesuffix(" 00:00:00")
+            raise InputError(
+                f"{series.place(row - 1)} and {series.place(row)}: {label} has the duplicate date {when}, with "
+                f"a {name} of {column[row - 1]:.10g} and of {column[row]:.10g}. Remove the wrong row. If they "
+                "are different symbols, name their column with --columns symbol=NAME."
+            )
+    reading.skip("duplicate", len(later))
+    kept = np.r_[True, ~is_repeat]
+    values = {name: column[kept] for name, column in series.values.items()}
+    return replace(
+        series, origins=series.origins[kept], time=series.time[kept], codes=series.codes[kept], values=values
+    )

@@ -1,0 +1,74 @@
+"""Symbols as files spell them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import polars as pl
+
+from hintfolio.market import Integers, Times
+from hintfolio.readers import names
+from hintfolio.readers.numerals import Numbers
+from hintfolio.readers.plain_text import restore_cell
+from hintfolio.readers.table import Columns, Table
+
+_COPY = re.compile(r"\s*(\(\d+\)|- copy|stock price history|historical data|historische daten)\s*$", re.I)
+_CODE = re.compile(r"[^.,]*(\.0|\.\D+)?")
+_PERIOD = re.compile(r"([-_ ](19|20)\d\d([-_]?[01]\d([-_]?[0-3]\d)?)?)+$")
+
+
+def symbol_place(numbers: Numbers, columns: Columns, taken: list[int]) -> int | None:
+    """The column of symbols: by its name, or in a file with no header, the only one of words."""
+    table = numbers.table
+    place = table.find("symbol", columns)
+    if "symbol" in columns:
+        return place
+    if not table.has_header:
+        others = [p for p in range(len(table.names)) if p not in taken and table.sample(p)]
+        return next((p for p in others if not numbers.holds(p)), None)
+    if place is None or not (sample := table.sample(place)):
+        return None
+    # A wide file can have a ticker such as SYM or CODE, whose values have fractions.
+    return None if numbers.holds(place) and not all(map(_CODE.fullmatch, sample)) else place
+
+
+def coded(table: Table, place: int) -> tuple[Integers, list[str]]:
+    """Each row's symbol as a place in the list of them, and that list. An empty cell is -1."""
+    cells = table.column(place).cast(pl.String)
+    written = cells.drop_nulls().unique().to_list()
+    codes = cells.cast(pl.Enum(written)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    symbols = [tidy(symbol) for symbol in written]
+    if names.has_six_digit_codes(table.names[place]) or any(re.fullmatch(r"[036]\d{5}", s) for s in symbols):
+        symbols = [symbol.zfill(6) if symbol.isdigit() else symbol for symbol in symbols]
+    if blanks := [code for code, symbol in enumerate(symbols) if not symbol]:
+        codes = np.where(np.isin(codes, blanks), -1, codes)
+    return codes, symbols
+
+
+def tidy(symbol: str) -> str:
+    """`symbol` without spaces around it, a guard against formulas, or the ".0" of a code kept as a float."""
+    plain = restore_cell(unicodedata.normalize("NFKC", symbol).strip(" \t\n\x00"))
+    return re.sub(r'^(\d+)\.0$|^="(\d+)"$', r"\1\2", plain)
+
+
+def from_stem(stem: str, time: Times, is_one_of_many: bool) -> str:
+    """The symbol in a file's name. Files such as BTC-2021-01 and BTC-2021-02 are parts of one series."""
+    symbol = _COPY.sub("", _COPY.sub("", stem))
+    period = _PERIOD.search(symbol)
+    if is_one_of_many and period and abs(int(period[0][1:5]) - time.min().item().year) <= 1:
+        symbol = symbol[: period.start()]
+    return tidy(symbol or stem)
+
+
+def listed(symbols: str | Iterable[object] | None) -> list[str] | None:
+    """The symbols that a user asked for, as a list or as "A,B"."""
+    if symbols is None:
+        return None
+    asked = symbols.split(",") if isinstance(symbols, str) else map(str, symbols)
+    return list(dict.fromkeys(symbol.strip() for symbol in asked if symbol.strip())) or None
+
+
+def loosely(symbol: str) -> str:
+    """What two spellings of one symbol share: neither letter case nor a code's leading zeros."""
+    return symbol.lstrip("0") if symbol.isdigit() else symbol.casefold()

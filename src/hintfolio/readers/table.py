@@ -1,0 +1,126 @@
+"""A file's cells under their column names: what every kind of file is first turned into."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from hintfolio.errors import InputError, unknown
+from hintfolio.readers import names
+from hintfolio.readers.plain_text import printable
+
+Mask = NDArray[np.bool_]
+Columns = Mapping[str, str | int]
+
+SAMPLE_ROWS = 200
+_MISSING = re.compile(
+    r"[-–—.?*/\\]*|#?n[/.]?[acd]\.?( .*)?|n/?[ad]n?|nat|null|none|nil|<na>|\\n|k\.a\.|missing|#.*[!?]|#nv|#div/0!?",
+    re.I,
+)
+
+
+class NoTableError(InputError):
+    """There are no dated rows here: a mistake in a file, but ordinary in a workbook's sheet of notes."""
+
+
+class NoPricesError(InputError):
+    """The table holds posts, and was given as prices."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str  # as messages call it
+    stem: str  # what the table is called, which names a series that has no other name
+    names: list[str]  # one a column; all empty if there is no header
+    cells: pl.DataFrame  # text as it was written, or typed where the file has types
+    first_row: int = 1  # the number by which a person finds the first row of cells
+    tickers: list[str] | None = None  # a second row of names, which gives each column's symbol
+    titles: int = 0  # rows above the header
+    unit: str = "row"
+
+    def __len__(self) -> int:
+        return self.cells.height
+
+    @property
+    def has_header(self) -> bool:
+        return any(self.names)
+
+    def column(self, place: int) -> pl.Series:
+        return self.cells.to_series(place)
+
+    def label(self, place: int) -> str:
+        """The column as a message calls it."""
+        return f'"{printable(self.names[place]):.60}"' if self.names[place] else f"column {place + 1}"
+
+    def sample(self, place: int) -> list[str]:
+        """Some of the column's values, as text, without those that are missing."""
+        values = self.column(place).drop_nulls()
+        spread = values.gather_every(len(values) // SAMPLE_ROWS + 1)
+        if spread.dtype.is_temporal():  # polars can print a time that Python cannot hold
+            spread = spread.to_physical().cast(pl.String)
+        return [text.strip() for text in spread.cast(pl.String) if not is_missing(text)]
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {self.first_row + row}"
+
+    def fault(self, row: int, place: int, problem: str) -> InputError:
+        """The error for one cell: its file and row, its text, and `problem`."""
+        cell = self.column(place).slice(row, 1).cast(pl.String)[0] or ""
+        return InputError(f'{self.place(row)}: "{printable(cell.strip()[:60])}" {problem}')
+
+    def lacking(self, what: str, role: str) -> InputError:
+        """The error for a column that cannot be found."""
+        listed = ", ".join(self.label(place) for place in range(min(len(self.names), 12)))
+        more = f" and {len(self.names) - 12} more" if len(self.names) > 12 else ""
+        found = f"Its columns are {listed}{more}" if self.has_header else "It has no header"
+        return (NoTableError if role == "time" else InputError)(
+            f"{self.name}: no column is clearly {what}. {found}. "
+            f"Name it with --columns {role}=NAME, or by its number."
+        )
+
+    def find(self, role: str, columns: Columns) -> int | None:
+        """The place of the column that plays `role`: the user's choice, or else the best name in use."""
+        if role in columns:
+            return self.named(columns[role])
+        taken = {self.named(column) for column in columns.values()}
+        places = [place for place in names.ranked(self.names, role) if place not in taken]
+        filled = [place for place in places if self.column(place).null_count() < len(self)]
+        return next(iter(filled or places), None)
+
+    def named(self, column: str | int) -> int:
+        """The place of a column that the user gave by its name, or by its number from 1."""
+        text = str(column).strip()
+        for spelling in (text, text.casefold()):
+            if spelling in self._places:
+                return self._places[spelling]
+        if re.fullmatch("[0-9]{1,9}", text) and 1 <= int(text) <= len(self.names):
+            return int(text) - 1
+        known = [printable(name) or str(number) for number, name in enumerate(self.names, 1)]
+        raise unknown("column", printable(text), known, where=self.name)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        backwards = list(enumerate(self.names))[::-1]
+        return {name.casefold(): place for place, name in backwards} | {n: place for place, n in backwards}
+
+
+def is_missing(cell: str) -> bool:
+    """Whether `cell` is empty, or one of the usual marks for a missing value."""
+    return bool(_MISSING.fullmatch(cell.strip()))
+
+
+def text_columns(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFrame:
+    """`rows`, cut or filled to `width`, as columns of text. An empty cell is null."""
+    columns = {
+        str(place): [row[place] or None if place < len(row) else None for row in rows]
+        for place in range(width)
+    }
+    return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+
+
+def first(mask: Mask) -> int:
+    return int(mask.argmax())

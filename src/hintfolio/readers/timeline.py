@@ -1,0 +1,206 @@
+"""Which column of a table holds its times, and where on the world's clock they fall."""
+
+import re
+import zoneinfo
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from hintfolio.errors import InputError, unknown
+from hintfolio.market import Integers, Times
+from hintfolio.readers import names, spellings
+from hintfolio.readers.plain_text import printable
+from hintfolio.readers.table import Columns, Mask, Table, first, is_missing
+from hintfolio.readers.times import DAY, Stamps, read_stamps
+
+_PACKED_CLOCK = re.compile(r"[0-9]{1,6}(\.0)?")  # 93000
+_HOUR = np.timedelta64(1, "h")
+
+
+@dataclass(frozen=True)
+class Timeline:
+    table: Table
+    place: int
+    clock: int | None  # a second column, with the time of day
+    stamps: Stamps
+
+    @property
+    def places(self) -> list[int]:
+        return [self.place] if self.clock is None else [self.place, self.clock]
+
+    def require(self, rows: Mask) -> None:
+        """Refuse any of `rows` whose time cannot be read, unless it is a total or a note under the table."""
+        unread = np.flatnonzero(rows & ~self.stamps.is_read)
+        last = len(rows) - 1 - first(self.stamps.is_read[::-1]) if self.stamps.is_read.any() else len(rows)
+        for row in map(int, unread):
+            cell = self.table.column(self.place).slice(row, 1).cast(pl.String)[0] or ""
+            if spellings.lacks_year(cell):
+                problem = "has no year, so its date cannot be known. Export the times again with their year."
+            elif is_missing(cell):
+                problem = "is no date, but the row has values. Give it a date, or remove the row."
+            else:
+                problem = "cannot be read as a date and time. Mend it, or pass --date-format."
+            if row < last or any(map(str.isdigit, cell)):
+                raise self.table.fault(row, self.place, problem)
+
+    def instants(self, rows: Mask, tz: str | None, is_later: Mask | bool) -> Times:
+        """The times in UTC. `is_later` picks the second of the two hours that share a name each autumn."""
+        local, offset = self.stamps.local, self.stamps.offset
+        is_naive = rows if offset is None else rows & np.isnan(offset)
+        instants = local if offset is None else local - np.nan_to_num(offset).astype("m8[s]")
+        if not is_naive.any():
+            return instants
+        if tz is None:
+            problem = "has no time zone. Pass --tz, such as America/New_York, Asia/Shanghai or UTC."
+            raise self.table.fault(first(is_naive), self.place, problem)
+        which = pl.Series(np.broadcast_to(is_later, local.shape)).replace_strict(
+            {True: "latest", False: "earliest"}
+        )
+        zoned = pl.Series(local).dt.replace_time_zone(tz, ambiguous=which, non_existent="null")
+        placed = zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
+        if (is_skipped := is_naive & np.isnat(placed)).any():
+            problem = f"never came in {tz}, where the clocks went forward. Check --tz."
+            raise self.table.fault(first(is_skipped), self.place, problem)
+        return np.where(is_naive, placed, instants)
+
+    def bar_times(self, symbols: Integers, tz: str | None) -> tuple[Times, str]:
+        """Each row's time, and their kind: "daily" dates, "naive" times of day, or "zoned" ones in UTC."""
+        stamps, rows = self.stamps, self.stamps.is_read
+        local = stamps.local
+        if (stamps.is_midnight | ~rows).all():
+            return local, "daily"
+        if _is_daily(local, symbols, rows):
+            if tz and stamps.offset is not None and stamps.is_midnight[rows].mean() < 0.4:
+                zoned = pl.Series(self.instants(rows, tz, False)).dt.replace_time_zone("UTC")
+                local = zoned.dt.convert_time_zone(tz).dt.replace_time_zone(None).to_numpy()
+            return _dates(local, rows), "daily"
+        if stamps.offset is None and tz is None:
+            return local, "naive"
+        is_repeat: Mask | bool = False
+        if stamps.offset is None:
+            pairs = pl.DataFrame({"time": local, "symbol": symbols}).select(pl.struct(pl.all())).to_series()
+            is_rising = local[rows][0] <= local[rows][-1]
+            is_repeat = ~(pairs.is_first_distinct() if is_rising else pairs.is_last_distinct()).to_numpy()
+        return self.instants(rows, tz, is_repeat), "zoned"
+
+
+def find_timeline(table: Table, columns: Columns, date_format: str | None) -> Timeline:
+    place = table.named(columns["time"]) if "time" in columns else _time_place(table, date_format)
+    clock = table.named(columns["clock"]) if "clock" in columns else _clock_place(table, place)
+    stamps = read_stamps(table, place, clock, date_format)
+    if stamps.offset is None and any(names.says_utc(table.names[p]) for p in (place, clock or place)):
+        stamps = replace(stamps, offset=np.zeros(len(table)))
+    timeline = Timeline(table, place, clock, stamps)
+    if not stamps.is_read.any():
+        timeline.require(table.column(place).is_not_null().to_numpy())
+        raise table.lacking("the time", "time")
+    return timeline
+
+
+def zone_named(tz: object) -> str | None:
+    """The IANA name of the zone `tz`, given in any letter case."""
+    if tz is None:
+        return None
+    known = {name.casefold(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}}
+    name = str(tz).strip()
+    if name.casefold() not in known:
+        raise unknown("time zone", printable(name), known.values())
+    try:
+        pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(known[name.casefold()])
+    except pl.exceptions.PolarsError:
+        raise InputError(f'The time zone "{name}" is too new. Pass a nearby city as --tz.') from None
+    return known[name.casefold()]
+
+
+def _share(table: Table, place: int, test: Callable[[str], object]) -> bool:
+    """Whether most of the column's values pass `test`."""
+    sample = table.sample(place)
+    sample = sample[:: len(sample) // 40 + 1]
+    return sum(bool(test(cell)) for cell in sample) > len(sample) / 2
+
+
+def holds_times(table: Table, place: int) -> bool:
+    return table.column(place).dtype.is_temporal() or _share(table, place, spellings.is_time)
+
+
+def _has_clock(table: Table, place: int) -> bool:
+    kind = table.column(place).dtype
+    if kind.is_temporal():
+        return kind != pl.Date and bool((table.column(place).dt.time().to_physical() != 0).any())
+    return _share(table, place, spellings.has_clock)
+
+
+def _time_place(table: Table, date_format: str | None) -> int:
+    """The best-named column that holds times, or else the only one that does, or else the first."""
+    named = [place for place in names.ranked(table.names, "time") if table.sample(place)]
+    timed = [place for place in named if holds_times(table, place)]
+    if timed:
+        if table.names.count(table.names[timed[0]]) > 1:
+            _require_one(table, [place for place in timed if table.names[place] == table.names[timed[0]]])
+        is_whole = _has_clock(table, timed[0]) or _clock_place(table, timed[0]) is not None
+        return timed[0] if is_whole else next((p for p in timed if _has_clock(table, p)), timed[0])
+    places = range(len(table.names)) if len(table.names) <= 200 else [0, 1, len(table.names) - 1]
+    timed = [place for place in places if holds_times(table, place)]
+    spelled = [p for p in timed if table.column(p).dtype.is_temporal() or not _share(table, p, _is_number)]
+    if named and not (spelled and names.is_counter(table.names[spelled[0]])):
+        return named[0]
+    if len(spelled) > 1 and table.has_header:
+        raise table.lacking("the time, as several hold dates", "time")
+    if timed or (date_format and table.names):
+        return (spelled or timed or [0])[0]
+    raise table.lacking("the time", "time")
+
+
+def _is_number(cell: str) -> bool:
+    return len(cell) != 8 and cell.lstrip("-").replace(".", "", 1).isdigit()
+
+
+def _require_one(table: Table, places: list[int]) -> None:
+    for place in places[1:]:
+        if not table.column(place).equals(table.column(places[0])):
+            raise InputError(
+                f"{table.name}: columns {places[0] + 1} and {place + 1} are both called {table.label(place)}, "
+                "and their dates differ. Save each series in a file of its own, or pass --columns by number."
+            )
+
+
+def _clock_place(table: Table, place: int) -> int | None:
+    """The column with the time of day, if the column at `place` has only the date."""
+    if _has_clock(table, place):
+        return None
+    named = [other for other in names.ranked(table.names, "time") if other != place]
+    for other in named:
+        is_packed = names.is_clock(table.names[other]) and _share(table, other, _PACKED_CLOCK.fullmatch)
+        if is_packed or _share(table, other, spellings.is_clock):
+            return other
+    beside = [other for other in (place + 1, place - 1) if 0 <= other < len(table.names)]
+    return next((other for other in beside if _share(table, other, spellings.is_clock)), None)
+
+
+def _is_daily(local: Times, symbols: Integers, rows: Mask) -> bool:
+    """Whether the busiest symbol has one bar a day, though the bars are stamped with a time of day."""
+    times = local[rows & (symbols == np.bincount(symbols[rows] + 1).argmax() - 1)]
+    times = np.unique(times[-5000:])
+    return len(times) > 1 and len(np.unique(times.astype("M8[D]"))) > 0.9 * len(times)
+
+
+def _dates(local: Times, rows: Mask) -> Times:
+    """The day on which each daily bar closed."""
+    days = local.astype("M8[D]").astype("M8[us]")
+    if (local == days)[rows].mean() > 0.2:  # a change of clocks moves some midnights to 23:00
+        return days + DAY * (local - days == 23 * _HOUR)
+    return days + DAY * _opens_the_evening_before(local[rows])
+
+
+def _opens_the_evening_before(local: Times) -> bool:
+    """Whether daily bars are stamped late on Sunday to Thursday: Tokyo's midnight in UTC, or FX's 17:00.
+
+    Such a bar closes on the next day. Left on the day of its stamp, it would be known a day too soon.
+    """
+    days = local.astype("M8[D]")
+    since_midnight = local - days
+    is_late = (since_midnight >= 13 * _HOUR) & (since_midnight % np.timedelta64(30, "m") == np.timedelta64(0))
+    has_sundays = np.is_busday(days, weekmask="Sun").mean() > 0.1
+    return bool(is_late.all() and has_sundays and np.is_busday(days, weekmask="Fri Sat").mean() < 0.02)

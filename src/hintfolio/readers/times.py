@@ -1,0 +1,297 @@
+"""A column of dates and times to instants. What the whole column cannot settle is an error, never a guess."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from hintfolio.market import Floats, Times
+from hintfolio.readers import spellings
+from hintfolio.readers.table import Mask, Table, first
+
+DAY = np.timedelta64(1, "D")
+
+# Spellings that polars reads at full speed, and that can mean only one thing.
+_USUAL = (
+    "%Y-%m-%d",
+    "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%dT%H:%M:%S",
+    "%Y-%m-%d %H:%M",
+    "%Y-%m-%d %H:%M:%S%.f",
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%Y.%m.%d %H:%M:%S",
+    "%Y.%m.%d %H:%M",
+    "%Y%m%d %H%M%S",
+)
+_TWITTER = "%a %b %d %H:%M:%S +0000 %Y"
+_OFFSET = re.compile(r"(?<=:\d\d)(?:\.\d+)?(Z|([+-])(\d\d):?(\d\d))$")
+_EARLIEST, _LATEST = np.datetime64("1600", "us"), np.datetime64("2250", "us")
+_EXCEL_ZERO = np.datetime64("1899-12-30", "us")
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """Times as a file gives them. Every array has one value a row."""
+
+    local: Times  # the clock on the wall; NaT where the cell cannot be read
+    offset: Floats | None  # seconds east of UTC; NaN, or None for all, where the file does not say
+    has_clock: Mask
+
+    @property
+    def is_read(self) -> Mask:
+        return ~np.isnat(self.local)
+
+    @property
+    def is_midnight(self) -> Mask:
+        return self.local.view(np.int64) % 86_400_000_000 == 0
+
+
+def read_stamps(table: Table, place: int, clock: int | None, date_format: str | None) -> Stamps:
+    """The times in the column at `place`, with the time of day from the column `clock` if there is one."""
+    cells = table.column(place)
+    if clock is not None:
+        days = cells.dt.strftime("%Y-%m-%d") if cells.dtype.is_temporal() else _digits(cells)
+        cells = (days + " " + _clocks(table.column(clock)).fill_null("")).str.strip_chars()
+    if cells.dtype.is_temporal():
+        stamps = _typed(cells)
+    elif date_format:
+        stamps = _formatted(table, place, _digits(cells), date_format)
+    else:
+        stamps = _usual(cells) or _counted(cells) or _spelled(table, place, _digits(cells))
+    is_absurd = (stamps.local < _EARLIEST) | (stamps.local > _LATEST)
+    if is_absurd.any():
+        return replace(stamps, local=np.where(is_absurd, np.datetime64("NaT"), stamps.local))
+    return stamps
+
+
+def _digits(cells: pl.Series) -> pl.Series:
+    """The cells as text, without the ".0" that a whole number gets from being kept as a float."""
+    return cells.cast(pl.String).str.strip_chars().str.replace(r"^([0-9]+)\.0+$", "${1}")
+
+
+def _clocks(cells: pl.Series) -> pl.Series:
+    """Times of day, with 93000 and 930 as 09:30."""
+    text = _digits(cells)
+    is_packed = text.str.contains(r"^[0-9]{1,6}$").fill_null(False)
+    if not is_packed.any():
+        return text
+    length = max(text.filter(is_packed).str.len_bytes())
+    padded = text.str.zfill(length + length % 2).str.pad_end(6, "0")
+    return padded.str.replace("^(..)(..)(..)$", "${1}:${2}:${3}").zip_with(is_packed, text)
+
+
+def _micros(times: pl.Series) -> Times:
+    return times.cast(pl.Datetime("us"), strict=False).to_numpy()
+
+
+def _stamps(local: Times, offset: Floats | float | None, has_clock: bool) -> Stamps:
+    offsets = None if offset is None else np.broadcast_to(np.asarray(offset, float), local.shape)
+    return Stamps(local, offsets, np.full(len(local), has_clock))
+
+
+def _typed(cells: pl.Series) -> Stamps:
+    zone = getattr(cells.dtype, "time_zone", None)
+    if zone is None:
+        return _stamps(_micros(cells), None, cells.dtype != pl.Date)
+    universal = _micros(cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
+    if zone == "UTC" or (universal < _EARLIEST).any() or (universal > _LATEST).any():
+        return _stamps(universal, 0, True)
+    local = _micros(cells.dt.replace_time_zone(None))
+    return _stamps(local, (local - universal) / np.timedelta64(1, "s"), True)
+
+
+def _formatted(table: Table, place: int, cells: pl.Series, date_format: str) -> Stamps:
+    """The user's own format. It may leave out a time of day that the cells have."""
+    has_clock = bool(re.search("%[-:#]?[HIRTXsz+]", date_format))
+    if has_clock:
+        days, clocks = cells, None
+    else:
+        clocks = cells.str.to_lowercase().str.extract_groups(spellings.CLOCK).struct.unnest()
+        days = cells.str.replace(f"(?i)T?{spellings.CLOCK}", "").str.strip_chars(" ,")
+    try:
+        if not re.search("%-?[YyFDs+]", date_format):
+            raise ValueError
+        times = days.str.to_datetime(date_format.replace(".%f", "%.f"), time_unit="us", strict=False)
+    except (ValueError, pl.exceptions.PolarsError):
+        problem = 'cannot be read with that --date-format. It needs a year, month and day, as in "%d/%m/%Y".'
+        raise table.fault(0, place, problem) from None
+    stamps = _typed(times)
+    if "%z" in date_format or "%:z" in date_format:  # polars gives UTC, and a daily bar needs its own date
+        offset = _offsets(
+            cells.str.extract_groups(_LAST_OFFSET).struct.unnest().with_columns(zone=pl.lit("utc"))
+        )
+        stamps = _stamps(stamps.local + offset.astype("m8[s]"), offset, True)
+    elif "%s" in date_format or (date_format.endswith(("Z", "UTC", "GMT")) and "%Z" not in date_format):
+        stamps = _stamps(stamps.local, 0, True)
+    if "%y" in date_format:  # polars takes 65 for 2065
+        is_future = stamps.local > np.datetime64(f"{date.today().year + 2}")
+        stamps = replace(
+            stamps, local=np.where(is_future, _micros(times.dt.offset_by("-100y")), stamps.local)
+        )
+    return stamps if clocks is None else _with_clocks(stamps.local, clocks)
+
+
+_LAST_OFFSET = r"(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<east_minutes>[0-9]{2})(?:\s|$)"
+
+
+def _usual(cells: pl.Series) -> Stamps | None:
+    """The times, if every one is in the same usual spelling as the first."""
+    sample = cells.head(100).drop_nulls().head(1)
+    if cells.dtype != pl.String or sample.is_empty():
+        return None
+    suffix = _OFFSET.search(sample[0])
+    offset: Floats | float | None = None
+    if suffix:
+        endings = cells.str.tail(len(suffix[1]))
+        found = {end: _OFFSET.search(f":00{end}") for end in endings.drop_nulls().unique()}
+        seconds = {
+            end: int(f"{m[2] or '+'}1") * (3600 * int(m[3] or 0) + 60 * int(m[4] or 0))
+            for end, m in found.items()
+            if m
+        }
+        if len(seconds) < len(found):
+            return None
+        offset = endings.replace_strict(seconds, return_dtype=pl.Float64).to_numpy()
+        cells, sample = cells.str.head(-len(suffix[1])), sample.str.head(-len(suffix[1]))
+    for spelling in (*_USUAL, _TWITTER) if re.match(r"\d{4}|\w{3} \w{3} ", sample[0]) else ():
+        if sample.str.to_datetime(spelling, strict=False).null_count():
+            continue
+        is_date = "%H" not in spelling
+        times = cells.str.to_datetime(spelling, time_unit="us", strict=False, cache=is_date)
+        if times.null_count() == cells.null_count():
+            return _stamps(_micros(times), 0 if spelling == _TWITTER else offset, not is_date)
+    return None
+
+
+def _counted(cells: pl.Series) -> Stamps | None:
+    """Epochs in any unit, or a spreadsheet's serial days; None if the cells are not such numbers."""
+    if cells.dtype == pl.String:
+        if cells.drop_nulls().head(100).str.strip_chars().cast(pl.Float64, strict=False).count() * 2 <= min(
+            cells.count(), 100
+        ):
+            return None
+        cells = cells.str.strip_chars()
+    numbers = cells.cast(pl.Float64, strict=False).to_numpy()
+    sizes = np.abs(np.where(np.isfinite(numbers), numbers, np.nan))
+    known = sizes[~np.isnan(sizes)]
+    if not len(known) or _are_packed_dates(known):
+        return None
+    largest = known.max()
+    if largest < 1e5 and np.nanmin(numbers) > 0:
+        if largest < 1e4:  # years, or row numbers
+            return None
+        days = (np.round(numbers * 86_400) * 1e6).astype("m8[us]")
+        return _stamps(_EXCEL_ZERO + days, None, bool((known % 1).any()))
+    if largest < 1e6 and np.nanmin(numbers) > 0:  # 240131 or 202401
+        return None
+    # A vendor may change its unit midway. Dates near 1970 are small too, but leave no gap in size.
+    has_gap = known.min() >= 1e8 and known.min() < largest / 100
+    size = np.nan_to_num(sizes) if has_gap else largest
+    per_second = np.select([size < 1e10, size < 1e13, size < 1e16], [1, 1_000, 1_000_000], 1_000_000_000)
+    with np.errstate(invalid="ignore", over="ignore"):
+        micros = np.round(numbers * (1e6 / per_second))
+    if largest >= 1e16:  # a float cannot hold nanoseconds
+        exact = (cells.cast(pl.Int64, strict=False) // 1000).to_numpy()
+        micros = np.where((per_second == 1e9) & ~np.isnan(exact), exact, micros)
+    return _stamps(np.where(np.abs(micros) < 1e17, micros, np.nan).astype("M8[us]"), 0, True)
+
+
+def _are_packed_dates(numbers: Floats) -> bool:
+    """Whether most of `numbers` are like 20240131, 202401310930 or 20240131093000."""
+    sample = numbers[:: len(numbers) // 100 + 1]
+    texts = [text for number in sample if len(text := f"{number:.0f}") in (8, 12, 14)]
+    dates = sum(bool(spellings.readings(text[:8])) for text in texts)
+    is_eight_digits = numbers.min() >= 1e6 and numbers.max() < 1e8 and bool((numbers % 100).any())
+    return dates > len(sample) / 2 or is_eight_digits
+
+
+def _spelled(table: Table, place: int, cells: pl.Series) -> Stamps:
+    """Any spelling: the clock is cut out of each cell, and the few distinct dates are read one by one."""
+    text = cells.str.slice(0, 120).str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace(spellings.PACKED, "${1} ${2}:${3}:${4}${5}").str.replace(
+        r"(:\d\d):(z| |[+-]|$)", "${1}${2}"
+    )
+    clocks = text.str.extract_groups(spellings.CLOCK).struct.unnest()
+    days = text.str.replace(spellings.CLOCK, " ").str.strip_chars()
+    choices = {
+        day: found
+        for day in days.drop_nulls().unique(maintain_order=True)
+        if (found := spellings.readings(day))
+    }
+    dates = _settled(table, place, days, choices)
+    local = (
+        days.replace_strict(dates, default=None, return_dtype=pl.Date)
+        if dates
+        else days.clear(len(days)).cast(pl.Date)
+    )
+    return _with_clocks(_micros(local), clocks)
+
+
+def _settled(
+    table: Table, place: int, days: pl.Series, choices: dict[str, dict[str, date]]
+) -> dict[str, date]:
+    """Each text's date, under the one order of day, month and year that fits the whole column."""
+    dates = {text: next(iter(found.values())) for text, found in choices.items()}
+    # 2024-01-31 and 31 Jan 2024 can be read in one way only, whatever is around them.
+    numeric = {
+        text: found for text, found in choices.items() if re.fullmatch(r"\D*(\d\d?\W+){2}\d+\D*", text)
+    }
+    if not numeric:
+        return dates
+    fits = {
+        order: [found[order] for found in numeric.values() if order in found]
+        for order in ("dmy", "mdy", "ymd")
+    }
+    orders = [order for order, fitted in fits.items() if len(fitted) == max(map(len, fits.values()))]
+    if "ymd" in orders and len(orders) > 1 and len(numeric) > 2:
+        # Two-digit years: from row to row it is the day that moves, not the year.
+        steps = {
+            order: np.median(np.abs(np.diff([day.toordinal() for day in fits[order]]))) for order in orders
+        }
+        other = min(step for order, step in steps.items() if order != "ymd")
+        if max(steps["ymd"], other) > 10 * min(steps["ymd"], other):
+            orders = ["ymd"] if steps["ymd"] < other else orders[:-1]
+    for text, found in numeric.items():
+        meanings = list(dict.fromkeys(found[order] for order in orders if order in found))
+        if len(meanings) > 1 or not meanings:
+            row = first((days == text).fill_null(False).to_numpy())
+            spelled = " or ".join(f"{day.day} {day:%B %Y}" for day in meanings)
+            problem = (
+                f"could be {spelled}" if meanings else "has its day and month in another order than the rest"
+            )
+            raise table.fault(row, place, f'{problem}. Pass --date-format, such as "%d/%m/%Y" or "%m/%d/%y".')
+        dates[text] = meanings[0]
+    if len(orders) > 1 and any(len(found) == 1 for found in numeric.values()):
+        text = next(text for text, found in numeric.items() if len(found) == 1)
+        row = first((days == text).fill_null(False).to_numpy())
+        raise table.fault(row, place, "has its day and month in another order than others. Mend the dates.")
+    return dates
+
+
+def _with_clocks(days: Times, clocks: pl.DataFrame) -> Stamps:
+    hour, minute = pl.col("hour").cast(pl.Int64), pl.col("minute").cast(pl.Int64)
+    second = pl.coalesce("second", "korean").cast(pl.Int64).fill_null(0)
+    fraction = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
+    half = pl.coalesce("before", "after")
+    hours = (
+        pl.when(half.is_in(spellings.AFTERNOON))
+        .then(hour % 12 + 12)
+        .when(half.is_in(spellings.MORNING) & (hour == 12))
+        .then(0)
+        .otherwise(hour)
+    )
+    micros = ((hours * 60 + minute) * 60 + second) * 1_000_000 + fraction
+    is_valid = (hour <= 24) & (micros <= 86_400_000_000) & (minute < 60) & (second <= 60)
+    since_midnight = clocks.select(pl.when(hour.is_null()).then(0).when(is_valid).then(micros)).to_series()
+    offset = _offsets(clocks)
+    local = days + since_midnight.cast(pl.Duration("us")).to_numpy()
+    return Stamps(local, None if np.isnan(offset).all() else offset, clocks["hour"].is_not_null().to_numpy())
+
+
+def _offsets(clocks: pl.DataFrame) -> Floats:
+    minutes = pl.col("east").cast(pl.Float64) * 60 + pl.col("east_minutes").cast(pl.Float64).fill_null(0)
+    written = pl.when(pl.col("sign") == "-").then(-minutes).otherwise(minutes) * 60
+    named = pl.col("zone").replace_strict(spellings.ZONES, default=None, return_dtype=pl.Float64) * 3600
+    return clocks.select(pl.coalesce(written, named)).to_series().to_numpy()
