@@ -9,6 +9,7 @@ import pandas as pd
 
 from hintfolio.readers.plain_text import protect_cell
 from hintfolio.report.findings import Findings
+from hintfolio.report.study_page import report_html
 from hintfolio.report.summary import summary, to_json
 
 Writer = Callable[[Path], object]
@@ -18,6 +19,7 @@ def result_files(findings: Findings) -> dict[str, Writer]:
     """How to write each file, by name."""
     return {
         "summary.json": text_file(to_json(summary(findings)) + "\n"),
+        "report.html": text_file(report_html(findings)),
         "positions.csv": partial(write_csv, _positions(findings)),
         "returns.csv": partial(write_csv, _returns(findings)),
         "trades.csv": partial(write_csv, _trades(findings)),

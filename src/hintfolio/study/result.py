@@ -67,6 +67,11 @@ class Result(Findings):
 
         return overview(self)
 
+    def _repr_html_(self) -> str:
+        from hintfolio.report.study_page import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         from hintfolio.report.terminal import as_text
 
