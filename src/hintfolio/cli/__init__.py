@@ -6,8 +6,10 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
-from hintfolio.cli import reproduce, study
+from hintfolio.cli import reproduce, saved, study
+from hintfolio.cli.check import check
 from hintfolio.cli.demo import demo
+from hintfolio.cli.evaluate import evaluate
 from hintfolio.cli.output import complain
 from hintfolio.errors import HintfolioError, InputError
 
@@ -18,7 +20,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for command in (demo, study.run, study.compare, reproduce.app):
+for command in (demo, check, study.run, study.compare, evaluate, saved.signal, saved.audit, reproduce.app):
     app.command(command)
 
 

@@ -15,6 +15,7 @@ from cyclopts import Parameter
 if TYPE_CHECKING:
     from hintfolio.walkforward.runner import Progress
 
+_RESULT_FILES = ("summary.json", "report.html", "study.toml", "positions.csv", "returns.csv", "trades.csv")
 _QUIET_SECONDS = 0.5  # short work needs no bar
 
 
@@ -24,7 +25,7 @@ class Output:
     json: Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")] = False
     out: Annotated[Path | None, Parameter(help="Save the result in this folder.")] = None
 
-    def check(self, names: Iterable[str] = ("summary.json", "report.html")) -> None:
+    def check(self, names: Iterable[str] = _RESULT_FILES) -> None:
         """Refuse a folder that cannot take the result, before the work and not after."""
         if self.out:
             from hintfolio.report.folder import check_folder

@@ -5,6 +5,7 @@ from typing import Literal
 
 from hintfolio.cli.options import Files, Hints, Learning, Machines, Posts, Reading, Terms, Testing, given
 from hintfolio.cli.output import Output, progress_bar
+from hintfolio.cli.saved import AllowCode, names_a_study, run_again
 
 
 def run(
@@ -12,7 +13,8 @@ def run(
     /,
     *,
     hints: Hints = None,
-    trust: Literal["earned", "fixed"] = "earned",
+    trust: Literal["earned", "fixed"] | None = None,
+    allow_code: AllowCode = False,
     reading: Reading = Reading(),
     posts: Posts = Posts(),
     learning: Learning = Learning(),
@@ -21,21 +23,25 @@ def run(
     machines: Machines = Machines(),
     output: Output = Output(),
 ) -> None:
-    """Learn a strategy, and test whether its timing is real.
+    """Learn a strategy, and test whether its timing is real. Given a study.toml, run that again.
 
     Parameters
     ----------
     trust
-        Mix the hinted learner with the plain one by their results so far, or just train with the hints.
+        Mix the hinted learner with the plain one by their results so far (the default), or just train with
+        the hints.
     """
     from hintfolio.cli.loading import study_from
     from hintfolio.cli.specs import hints_from, learner_from
 
     output.check()
+    if names_a_study(files, reading, posts, learning, hint=hints, trust=trust):
+        run_again(files[0], None, allow_code, terms, testing, machines, output)
+        return
     beliefs = hints_from(hints)
     study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"))
     with progress_bar() as progress:
-        result = replace(study, progress=progress, **given(machines)).run(*beliefs, trust=trust)
+        result = replace(study, progress=progress, **given(machines)).run(*beliefs, trust=trust or "earned")
     output.deliver(result)
 
 
@@ -44,6 +50,7 @@ def compare(
     /,
     *,
     hints: Hints = None,
+    allow_code: AllowCode = False,
     reading: Reading = Reading(),
     posts: Posts = Posts(),
     learning: Learning = Learning(),
@@ -57,6 +64,9 @@ def compare(
     from hintfolio.cli.specs import hints_from, learner_from
 
     output.check()
+    if names_a_study(files, reading, posts, learning, hint=hints):
+        run_again(files[0], "compare", allow_code, terms, testing, machines, output)
+        return
     beliefs = hints_from(hints)
     study = study_from(files, reading, terms, testing, posts, learner_from(learning, "net"))
     with progress_bar() as progress:

@@ -1,34 +1,54 @@
 """Learners, hints and features by name, as flags and saved studies write them."""
 
-import runpy
-from pathlib import Path
+import re
+from collections.abc import Iterator
 from typing import Any
 
 import hintfolio
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import unknown
 
 
-def kind_named(name: str, base: type, what: str) -> Any:
-    """The public subclass of `base` called `name`, in any case and with or without hyphens."""
-    wanted = name.replace("-", "").replace("_", "").lower()
+def kind_named(name: str, base: type | tuple[type, ...], what: str) -> Any:
+    """Our subclass of `base` called `name`, in any case and with or without hyphens."""
+    wanted, bases = _folded(name), base if isinstance(base, tuple) else (base,)
     for public in hintfolio.__all__:
-        if public.lower() == wanted and _is_kind(getattr(hintfolio, public), base):
+        if _folded(public) == wanted and _is_kind(getattr(hintfolio, public), bases):
             return getattr(hintfolio, public)
-    known = [public.lower() for public in hintfolio.__all__ if _is_kind(getattr(hintfolio, public), base)]
-    raise unknown(what, name, known)
+    known = [kind for public in hintfolio.__all__ if _is_kind(kind := getattr(hintfolio, public), bases)]
+    # A control such as `Symmetry().false()` has a class with no public name.
+    for kind in _descendants(bases):
+        if is_built_in(kind) and _folded(kind.__name__) == wanted:
+            return kind
+    raise unknown(what, name, map(kind_name, known))
 
 
-def load_code(reference: str, relative_to: Path = Path()) -> Any:
-    """Run `file.py` and return its `name`, given `file.py:name`."""
-    file, _, name = reference.rpartition(":")
-    path = (relative_to / file).resolve()
-    if not path.is_file():
-        raise InputError(f"{file}: there is no such file. Write your code's place as file.py:name.")
-    defined = runpy.run_path(str(path), run_name=path.stem)
-    if name not in defined:
-        raise unknown("name", name, [key for key in defined if not key.startswith("_")], where=file)
-    return defined[name]
+def kind_name(kind: type) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", kind.__name__).lower()
 
 
-def _is_kind(candidate: object, base: type) -> bool:
-    return isinstance(candidate, type) and issubclass(candidate, base) and candidate is not base
+def is_built_in(thing: object) -> bool:
+    """Whether a class or function is ours, and not the user's."""
+    return package_of(thing) == "hintfolio"
+
+
+def package_of(thing: object) -> str:
+    return str(getattr(thing, "__module__", "")).partition(".")[0]
+
+
+def _folded(name: str) -> str:
+    return name.replace("-", "").replace("_", "").lower()
+
+
+def _is_kind(candidate: object, bases: tuple[type, ...]) -> bool:
+    return (
+        isinstance(candidate, type)
+        and issubclass(candidate, bases)
+        and not getattr(candidate, "__abstractmethods__", ())
+    )
+
+
+def _descendants(bases: tuple[type, ...]) -> Iterator[type]:
+    for base in bases:
+        if _is_kind(base, bases):
+            yield base
+        yield from _descendants(tuple(base.__subclasses__()))

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from hintfolio.errors import InputError
 from hintfolio.evidence.verdict import Verdict
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Trust
 from hintfolio.report.arm import Arm
 from hintfolio.report.findings import Findings
+from hintfolio.settings import Several, settings
+from hintfolio.study.given import Gaps
 from hintfolio.study.plan import Plan
 
 if TYPE_CHECKING:
@@ -21,13 +25,20 @@ if TYPE_CHECKING:
     from hintfolio.study.study import Study
 
 
-@dataclass(frozen=True)
+@settings
 class Question:
     """What was asked of a study."""
 
     command: Literal["run", "compare", "evaluate"]
-    hints: tuple[Hint, ...] = ()
-    trust: Trust = "fixed"
+    hints: Several[Hint] = ()
+    trust: Trust = "earned"
+    positions: Any = field(default=None, repr=False)  # with `arm` and `gaps`, what `evaluate` was given
+    arm: str | None = None
+    gaps: Gaps | None = None
+
+    def __post_init__(self) -> None:
+        if self.command == "compare" and not self.hints:
+            raise InputError("compare needs a hint to test, such as Symmetry() or --hint symmetry.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,8 +57,8 @@ class Result(Findings):
         arms: Mapping[str, Arm],
         verdicts: Mapping[str, Verdict],
     ) -> Result:
-        warnings = study.data.warnings + plan.notes
-        return cls(question.command, arms, verdicts, study.tried, study.data.read, warnings, study, question)
+        notes = study.data.warnings + plan.notes
+        return cls(question.command, arms, verdicts, study.tried, study.data.read, notes, study, question)
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -56,11 +67,23 @@ class Result(Findings):
         return summary(self)
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write the result's files. Nothing else in `folder` is touched."""
+        """Write the result's files and `study.toml`, all or none. Nothing else in `folder` is touched."""
         from hintfolio.report.files import result_files
-        from hintfolio.report.folder import write_folder
+        from hintfolio.report.folder import check_folder, write_folder
+        from hintfolio.study.saving import NAME, study_files
+        from hintfolio.study.writing import Writer
 
-        return write_folder(Path(folder), result_files(self))
+        folder = Path(folder)
+        check_folder(folder, [NAME])
+        writer = Writer(folder.resolve())
+        write_folder(folder, result_files(self) | study_files(self, writer))
+        if writer.missing:
+            warnings.warn(
+                f"The result is saved, but {NAME} cannot be run again without {', '.join(writer.missing)}. "
+                "Only what has a name at the top level of a file can be saved.",
+                stacklevel=2,
+            )
+        return folder
 
     def __rich__(self) -> RenderableType:
         from hintfolio.report.terminal import overview

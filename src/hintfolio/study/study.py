@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, field, replace
 from functools import cached_property
-from typing import Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any
 
 import pydantic
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError
 from hintfolio.evidence.difference import between, timing_of
 from hintfolio.evidence.verdict import Verdict, judge
 from hintfolio.hints.base import Hint
@@ -20,7 +20,10 @@ from hintfolio.learners.earned import EarnedTrust
 from hintfolio.learners.net.learner import Net
 from hintfolio.report.arm import Arm
 from hintfolio.settings import Several, settings
+from hintfolio.study.code import refuse_while_loading
 from hintfolio.study.data import Data
+from hintfolio.study.given import Gaps, long_positions
+from hintfolio.study.leaks import check_own_code
 from hintfolio.study.memory import check_memory
 from hintfolio.study.plan import Plan
 from hintfolio.study.result import Question, Result
@@ -28,6 +31,9 @@ from hintfolio.trading.sizing import buffer_for
 from hintfolio.trading.terms import Trading
 from hintfolio.walkforward.cluster import backend_for
 from hintfolio.walkforward.runner import Progress, Runner
+
+if TYPE_CHECKING:
+    from hintfolio.study.audit import Audit
 
 PLACEBO_DELAY = 100  # bars
 _OWN_ARMS = ("none", "hold", "moving-average")
@@ -64,6 +70,7 @@ class Study:
     progress: Progress | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        refuse_while_loading()
         if self.jobs == 0:
             raise InputError("jobs cannot be 0. Give a number of threads, or leave it out to use every core.")
         if self.posts is not None and self.calendar is None:
@@ -83,45 +90,70 @@ class Study:
         At "earned" trust the hinted learner is mixed with the plain one by their results so far.
         At "fixed" trust it is trained with the hints, and that is all.
         """
-        if trust not in get_args(Trust):
-            raise unknown("trust", trust, get_args(Trust))
-        learner = self.learner or Auto()
-        if hints and trust == "earned" and not learner.is_mix:
-            learner = EarnedTrust(learner)
-        hints = _distinct(hints)
+        question = Question("run", _distinct(hints), trust)
+        learner, hints, trust = self.strategy(question)
         plan = self.plan(learner, hints, arms=1 + (self.posts is not None))
-        with self._task(plan, hints=hints, watched=hints, trust=trust) as task:
+        with self.task(plan, hints=hints, watched=hints, trust=trust) as task:
             arms = {"strategy": _arm("strategy", plan, learner, task), **plan.baselines()}
             if self.posts is not None and learner.reads_posts:
                 arms["shifted-posts"] = _arm("shifted-posts", plan, learner, _with_stale_posts(task))
-        verdicts = {"strategy": self.timing_verdict(arms["strategy"])}
-        if "shifted-posts" in arms:
-            verdicts["posts"] = self._verdicts(arms, {"posts": ("strategy", "shifted-posts")})["posts"]
-        return Result.of(self, Question("run", hints, trust), plan, arms, verdicts)
+        return Result.of(self, question, plan, arms, self.timing_verdicts(arms))
 
     def compare(self, *hints: Hint) -> Result:
         """Does each hint help? It is tested against no hint, beside its noise and false controls."""
-        if not hints:
-            raise InputError("compare needs a hint to test, such as Symmetry() or --hint symmetry.")
-        learner, hints = self.learner or Net(), _distinct(hints)
+        question = Question("compare", _distinct(hints), "fixed")
+        learner, hints = self.learner_for(question), tuple(question.hints)
         taught: dict[str, tuple[Hint, Hint]] = {}
         for hint in hints:
             taught[hint.name], taught[f"{hint.name}:noise"] = (hint, hint), (hint.noise(), hint)
             if hint.has_false:
                 taught[f"{hint.name}:false"] = (hint.false(), hint)
         plan = self.plan(learner, hints, arms=1 + len(taught))
-        with self._task(plan, watched=hints) as task:
+        with self.task(plan, watched=hints) as task:
             arms = {"none": _arm("none", plan, learner, task)}
             for name, (lesson, belief) in taught.items():
                 arms[name] = _arm(name, plan, learner, replace(task, hints=(lesson,), watched=(belief,)))
-        names = [hint.name for hint in hints]
-        effects = self._verdicts(arms, {name: (name, "none") for name in names})
-        noise = self._verdicts(arms, {name: (name, f"{name}:noise") for name in names})
-        false = self._verdicts(arms, {n: (f"{n}:false", "none") for n in names if f"{n}:false" in arms})
-        verdicts = {n: replace(effects[n], control=noise[n], false_control=false.get(n)) for n in names}
-        return Result.of(self, Question("compare", hints, "fixed"), plan, arms | plan.baselines(), verdicts)
+        verdicts = self.hint_verdicts(arms, [hint.name for hint in hints])
+        return Result.of(self, question, plan, arms | plan.baselines(), verdicts)
 
-    def plan(self, learner: Learner, hints: Sequence[Hint], *, arms: int) -> Plan:
+    def evaluate(self, positions: Any, *, arm: str | None = None, gaps: Gaps | None = None) -> Result:
+        """Is the timing of positions made elsewhere real? Each is taken as decided at its bar's close.
+
+        positions: the frame of `read_positions`, or a time index and a column for each symbol.
+        arm: which of several arms to judge.
+        gaps: on a bar with no row, "hold" the position before, or go "flat".
+        """
+        from hintfolio.study.evaluation import evaluate
+
+        return evaluate(self, Question("evaluate", positions=long_positions(positions), arm=arm, gaps=gaps))
+
+    def audit(self, *hints: Hint, trust: Trust = "earned") -> Audit:
+        """Does any feature, hint or learner of `run(*hints)` let the future change the past?"""
+        from hintfolio.study.audit import audit
+
+        return audit(self, Question("run", _distinct(hints), trust))
+
+    def answer(self, question: Question) -> Result:
+        """`run`, `compare` or `evaluate`, whichever was asked."""
+        if question.command == "evaluate":
+            return self.evaluate(question.positions, arm=question.arm, gaps=question.gaps)
+        if question.command == "compare":
+            return self.compare(*question.hints)
+        return self.run(*question.hints, trust=question.trust)
+
+    def learner_for(self, question: Question) -> Learner:
+        return self.learner or (Net() if question.command == "compare" else Auto())
+
+    def strategy(self, question: Question) -> tuple[Learner, tuple[Hint, ...], Trust]:
+        """How the arm that the first verdict is about is learned."""
+        learner, hints = self.learner_for(question), _distinct(question.hints)
+        if question.command == "compare":
+            return learner, hints[:1], "fixed"
+        if hints and question.trust == "earned" and not learner.is_mix:
+            learner = EarnedTrust(learner)
+        return learner, hints, question.trust
+
+    def plan(self, learner: Learner, hints: Sequence[Hint], *, arms: int, checked: bool = True) -> Plan:
         """The bars to test. Everything that can be refused is refused here, before any training."""
         for hint in hints:
             if reason := learner.refusal(hint):
@@ -136,12 +168,23 @@ class Study:
             source=self.data.source,
         )
         check_memory(plan.subjects, learner, arms)
+        if checked:
+            check_own_code(learner, hints, plan.subjects, plan.trading, self.seed)
         return replace(plan, notes=notes + plan.notes)
 
-    def timing_verdict(self, arm: Arm) -> Verdict:
-        """The arm against holding the asset at the arm's own mean position so far."""
-        (verdict,) = judge([timing_of(arm.book)], self.tried)
-        return replace(verdict, arm="strategy", against="mean-position")
+    def timing_verdicts(self, arms: dict[str, Arm]) -> dict[str, Verdict]:
+        """The strategy against holding the asset at its own mean position so far, and against stale posts."""
+        (verdict,) = judge([timing_of(arms["strategy"].book)], self.tried)
+        posts = {"posts": ("strategy", "shifted-posts")} if "shifted-posts" in arms else {}
+        timing = replace(verdict, arm="strategy", against="mean-position")
+        return {"strategy": timing} | self._verdicts(arms, posts)
+
+    def hint_verdicts(self, arms: dict[str, Arm], names: Sequence[str]) -> dict[str, Verdict]:
+        """Each hint against no hint, with its controls."""
+        effects = self._verdicts(arms, {name: (name, "none") for name in names})
+        noise = self._verdicts(arms, {name: (name, f"{name}:noise") for name in names})
+        false = self._verdicts(arms, {n: (f"{n}:false", "none") for n in names if f"{n}:false" in arms})
+        return {n: replace(effects[n], control=noise[n], false_control=false.get(n)) for n in names}
 
     def _verdicts(self, arms: dict[str, Arm], pairs: dict[str, tuple[str, str]]) -> dict[str, Verdict]:
         """One family of tests, adjusted for its size."""
@@ -156,7 +199,8 @@ class Study:
         }
 
     @contextmanager
-    def _task(self, plan: Plan, **hints: Any) -> Iterator[Task]:
+    def task(self, plan: Plan, **hints: Any) -> Iterator[Task]:
+        """What a learner is given for `plan`, while the workers last."""
         with backend_for(self.scheduler) as backend:
             yield Task(
                 plan.subjects,

@@ -1,0 +1,245 @@
+"""A saved study: run it again, ask for its signal, or audit it."""
+
+from __future__ import annotations
+
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from hintfolio.errors import InputError
+from hintfolio.hints.base import Hint
+from hintfolio.learners.base import Learner
+from hintfolio.report.folder import settled
+from hintfolio.settings import settings
+from hintfolio.study import saving
+from hintfolio.study.code import refuse_while_loading
+from hintfolio.study.history import Span, revisions, within
+from hintfolio.study.reading import Reader
+from hintfolio.study.result import Question, Result
+from hintfolio.study.sources import SOURCES
+from hintfolio.study.study import Study
+from hintfolio.trading.terms import Trading
+
+if TYPE_CHECKING:
+    from hintfolio.study.audit import Audit
+    from hintfolio.study.signals import Signals
+
+_QUESTION_KEYS = ("command", "trust", "hints", "arm", "gaps")
+_KEYS = ("format", "prices", "posts", "positions", "learner", "trading", "saved")
+_LARGEST_FILE = 50_000_000  # bytes
+
+
+@settings
+class Record:
+    """The table `[saved]`. A study written by hand has none."""
+
+    version: str = ""
+    folder: str = ""  # where it was saved, for a study that was moved without its data
+    end: str = ""
+    settings: str = ""
+    verdict: str = ""
+    files: dict[str, str] = field(default_factory=dict)
+    history: dict[str, dict[str, Span]] = field(default_factory=dict)  # by source and symbol
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SavedStudy:
+    """What `load_study` hands back. `study` has the recorded symbols, from their first bars to the newest."""
+
+    file: Path
+    study: Study
+    question: Question
+    record: Record
+    identity: str  # a hash of the settings that decide the positions
+    code: str  # a hash of the user's own files
+    verdict: Mapping[str, Any] | None  # as in summary.json; None if these settings have none
+    notes: tuple[str, ...]
+
+    def run(self, **changes: Any) -> Result:
+        """The saved result again, whether it was a run, a comparison or an evaluation.
+
+        `changes` are arguments of `Study`, such as `jobs`. Only a new `end` lets newer bars in.
+        """
+        study, question, notes = self._as_tested(replace(self.study, **changes))
+        result = study.answer(question)
+        return replace(result, warnings=(*self.notes, *notes, *result.warnings))
+
+    def signal(
+        self, asof: object = None, *, log: bool = True, now: datetime | None = None, **changes: Any
+    ) -> Signals:
+        """The position to hold in each symbol, from its last finished bar, or from that of the day `asof`.
+
+        log: add the signals to the log beside the study.
+        now: the present moment, with its zone; by default the clock's.
+        changes: `jobs`, `scheduler`, `progress` or `accept`, as for `Study`.
+        """
+        from hintfolio.study.signal import signal
+
+        if others := set(changes) - {"jobs", "scheduler", "progress", "accept"}:
+            raise InputError(f"A signal follows the saved study, so {min(others)} cannot be changed for it.")
+        self._need_a_learner("a signal")
+        return signal(replace(self, study=replace(self.study, **changes)), asof, now, log)
+
+    def audit(self, **changes: Any) -> Audit:
+        """Look for look-ahead, on the bars that `run` tests."""
+        from hintfolio.study.audit import audit
+
+        self._need_a_learner("an audit")
+        study, question, notes = self._as_tested(replace(self.study, **changes))
+        found = audit(study, question)
+        return replace(found, warnings=(*self.notes, *notes, *found.warnings))
+
+    def _as_tested(self, study: Study) -> tuple[Study, Question, list[str]]:
+        if (saving.date_text(study.end) or "") != self.record.end:
+            return study, self.question, []
+        frames = {"prices": study.prices, "posts": study.posts, "positions": self.question.positions}
+        cut = {
+            name: within(frames[name], history, grown=False)
+            for name, history in self.record.history.items()
+            if frames.get(name) is not None
+        }
+        newer = len(study.prices) - len(cut.get("prices", study.prices))
+        notes = [f"Left out {newer:,} bars that are newer than the saved study. A later --end tests them."]
+        frames |= cut
+        question = replace(self.question, positions=frames.pop("positions"))
+        return replace(study, **frames), question, notes if newer else []
+
+    def _need_a_learner(self, wanted: str) -> None:
+        if self.question.command == "evaluate":
+            raise InputError(f"{self.file} judges positions made elsewhere. It has no learner for {wanted}.")
+
+    def __repr__(self) -> str:
+        return f"<SavedStudy: {self.question.command}, from {self.file}>"
+
+
+def load_study(
+    path: str | PathLike[str],
+    *,
+    allow_code: bool = False,
+    prices: pd.DataFrame | None = None,
+    posts: pd.DataFrame | None = None,
+) -> SavedStudy:
+    """Open a `study.toml`, or the folder that has one, and read its data as it is today.
+
+    allow_code: let it load the user's functions and classes that it names, which runs their code.
+    prices, posts: frames to use in place of the files or the saved copy.
+    """
+    refuse_while_loading()
+    file = Path(path) / saving.NAME if Path(path).is_dir() else Path(path)
+    folder = file.resolve().parent
+    with settled(folder):
+        document = _document(file)
+        reader = Reader(file, partial(_located, folder, ""), allow_code)
+        reader.check_keys(document, (*_KEYS, *_QUESTION_KEYS, *saving.STUDY_KEYS))
+        record = reader.called(Record, document.get("saved", {}), "saved")
+        reader = replace(reader, locate=partial(_located, folder, record.folder))
+        parts = {
+            key: reader.value(document[key], key, expected)
+            for key, expected in (("learner", Learner), ("trading", Trading), ("hints", Hint))
+            if key in document
+        }
+        frames, notes = _frames(document, reader, record, {"prices": prices, "posts": posts})
+        verdict = _verdict(folder, record) if saving.settings_digest(document) == record.settings else None
+    given = document | parts | frames
+    asked = {key: given[key] for key in (*_QUESTION_KEYS, "positions") if key in given}
+    tested = {
+        key: given[key]
+        for key in (*saving.STUDY_KEYS, "prices", "posts", "learner", "trading")
+        if key in given
+    }
+    try:
+        question = Question(**{"command": "evaluate" if "positions" in given else "run"} | asked)
+        study = Study(**tested)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+    _refuse_unused(document, question, reader)
+    code = {name: saving.file_digest(reader.locate(name)) for name in record.files}
+    notes += [
+        f"{name} has changed since the study was saved, so the result may differ."
+        for name in code
+        if code[name] != record.files[name]
+    ]
+    identity = saving.settings_digest(document, without=("end", "tried", "accept"))
+    return SavedStudy(file, study, question, record, identity, saving.digest(code), verdict, tuple(notes))
+
+
+def _document(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        raise InputError(f"{file}: there is no such file. Save a study first, with --out.")
+    if file.stat().st_size > _LARGEST_FILE:
+        raise InputError(f"{file} is too large to be a study. Name the study.toml of a saved result.")
+    try:
+        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{file} is not a study in TOML and UTF-8: {error}.") from None
+    if document.get("format", saving.FORMAT) != saving.FORMAT:
+        raise InputError(
+            f"{file} has format {document['format']!r}, and this hintfolio reads format {saving.FORMAT}. "
+            "Upgrade hintfolio."
+        )
+    return document
+
+
+def _located(folder: Path, saved_in: str, written: object) -> Path:
+    if not isinstance(written, str):
+        raise InputError(f"{folder}: a path in the study must be text in quotes, not {written!r:.60}.")
+    path = Path(written).expanduser()
+    before = Path(saved_in or folder, path)
+    # What lay inside the folder moved with it, so the old folder's files are some other study's.
+    is_outside = path.parts[:1] == ("..",)
+    found = (
+        before
+        if is_outside and not _tidy(folder / path).exists() and _tidy(before).exists()
+        else folder / path
+    )
+    return _tidy(found)
+
+
+def _tidy(path: Path) -> Path:
+    return path.parent.resolve() / path.name if path.name != ".." else path.resolve()
+
+
+def _frames(
+    document: dict[str, Any], reader: Reader, record: Record, given: dict[str, Any]
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
+    frames, notes = {}, []
+    for source in SOURCES:
+        name, frame = source.name, given.get(source.name)
+        if frame is None and name in document:
+            frame = source.read(document[name], reader)
+        if frame is not None:
+            frames[name] = source.used(frame)
+            if history := record.history.get(name):
+                notes += revisions(frames[name], history, name)
+                frames[name] = within(frames[name], history, grown=True)
+                if frames[name].empty:
+                    raise reader.fault(name, "the data has none of the saved study's symbols and dates.")
+    if "prices" not in frames:
+        raise reader.fault("prices", 'a study needs them, as in prices = "prices.csv".')
+    return frames, notes
+
+
+def _refuse_unused(document: dict[str, Any], question: Question, reader: Reader) -> None:
+    is_evaluation = question.command == "evaluate"
+    for key in ("learner", "hints", "trust", "posts") if is_evaluation else ("positions", "arm", "gaps"):
+        if key in document:
+            raise reader.fault(key, f'it does not apply to command = "{question.command}". Remove it.')
+    if question.command == "compare" and document.get("trust", "fixed") != "fixed":
+        raise reader.fault("trust", "a comparison is always at fixed trust. Remove it.")
+
+
+def _verdict(folder: Path, record: Record) -> dict[str, Any] | None:
+    """The verdict of the summary beside the study, if that is this study's."""
+    try:
+        verdict = json.loads((folder / "summary.json").read_bytes())["verdict"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return verdict if saving.digest(verdict) == record.verdict else None
