@@ -1,9 +1,12 @@
 """When a learner is refitted, and on which bars."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from hintfolio.errors import InputError
+from hintfolio.market import Integers
 from hintfolio.settings import Count, Share, settings
 
 
@@ -13,6 +16,11 @@ class Window:
 
     train: slice
     test: slice
+
+
+def as_table(windows: Iterable[Window]) -> Integers:
+    """For compiled loops, as (fit, 4): the start and stop of its training bars, then of its test bars."""
+    return np.array([(w.train.start, w.train.stop, w.test.start, w.test.stop) for w in windows])
 
 
 @settings
