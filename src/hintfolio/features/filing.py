@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import joblib
 import numpy as np
 import pandas as pd
-import polars as pl
+import pyarrow as pa
 
 from hintfolio.errors import InputError
 from hintfolio.features.calendars import Sessions, bar_closes
@@ -75,7 +75,9 @@ def file_posts(
     times = _times(posts)
     span = np.array([times.min(), times.max()])
     closes = [_Closes.of(market, calendar, zoned, span) for market in markets]
-    texts = pl.from_pandas(posts["text"].astype("string[pyarrow]"))
+    texts = pa.chunked_array(
+        pa.array(posts["text"].astype("string[pyarrow]"), pa.large_string())
+    ).combine_chunks()
     rows, left_out = _rows_by_symbol(posts, texts, [market.symbol for market in markets])
     work = []
     for market, known, own in zip(markets, closes, rows, strict=True):
@@ -93,7 +95,7 @@ def file_posts(
         if (bar := known.bars(span)[1]) < len(known.closes)
     ]
     last = min(ends, default=max(market.time[-1] for market in markets))
-    return Filing(filed, last, _notes(filed, left_out, sum(known.shut for known in closes), calendar))
+    return Filing(filed, last, _notes(left_out, sum(known.shut for known in closes), calendar))
 
 
 def _times(posts: pd.DataFrame) -> Times:
@@ -115,7 +117,7 @@ def _times(posts: pd.DataFrame) -> Times:
 
 
 def _rows_by_symbol(
-    posts: pd.DataFrame, texts: pl.Series, symbols: Sequence[str]
+    posts: pd.DataFrame, texts: pa.Array, symbols: Sequence[str]
 ) -> tuple[list[Integers], Counter[str]]:
     """For each symbol the rows of its posts, and how many posts belong to none."""
     places = {_ticker(symbol): place for place, symbol in enumerate(symbols)}
@@ -131,15 +133,15 @@ def _rows_by_symbol(
         owners[owners == unnamed] = 0
     rows, loose = np.arange(len(posts)), np.flatnonzero(owners == unnamed)
     if len(loose):
-        tags = pl.DataFrame({"row": loose, "tag": cashtags(texts[loose])}).explode("tag").drop_nulls()
-        codes, names = pd.factorize(tags["tag"].to_pandas())
-        tagged = tags.select("row", owner=np.array([place_of(name) for name in names], int)[codes])
-        tagged = tagged.filter(pl.col("owner") < other).unique(maintain_order=True)
-        owners[tagged["row"].to_numpy()] = unnamed + 1
-        rows, owners = (
-            np.append(rows, tagged["row"].to_numpy()),
-            np.append(owners, tagged["owner"].to_numpy()),
-        )
+        sources, tags = cashtags(texts.take(loose))
+        coded = tags.dictionary_encode()
+        about = np.array([place_of(tag) for tag in coded.dictionary.to_pylist()], int)[
+            coded.indices.to_numpy()
+        ]
+        # A post counts once for each symbol that it names, however often it does.
+        tagged, about = np.divmod(np.unique((loose[sources] * other + about)[about < other]), other)
+        owners[tagged] = unnamed + 1
+        rows, owners = np.append(rows, tagged), np.append(owners, about)
     sizes = np.bincount(owners, minlength=unnamed + 1)
     groups = np.split(rows[np.argsort(owners, kind="stable")], np.cumsum(sizes))
     return groups[:other], Counter(other=int(sizes[other]), unnamed=int(sizes[unnamed]))
@@ -150,10 +152,10 @@ def _ticker(name: str) -> str:
     return "$" + re.sub("[_-]", ".", name.strip().removeprefix("$").casefold())
 
 
-def _with_board(market: Market, texts: pl.Series, rows: Integers, bars: Integers) -> Market:
+def _with_board(market: Market, texts: pa.Array, rows: Integers, bars: Integers) -> Market:
     if not len(rows):
         return replace(market, board=None)
-    counts, vocabulary = count_words(texts[rows], bars, len(market))
+    counts, vocabulary = count_words(texts.take(rows), bars, len(market))
     posts = np.bincount(bars, minlength=len(market))
     return replace(market, board=Board(counts, vocabulary, posts, int(bars.min())))
 
@@ -174,14 +176,12 @@ def _no_overlap(markets: Sequence[Market], posts: pd.DataFrame, span: Times, any
     )
 
 
-def _notes(markets: Sequence[Market], left_out: Counter[str], shut: int, calendar: str) -> tuple[str, ...]:
+def _notes(left_out: Counter[str], shut: int, calendar: str) -> tuple[str, ...]:
     notes = [
         f"Left out {left_out[reason]:,} post{'s' * (left_out[reason] != 1)} {wording}."
         for reason, wording in _LEFT_OUT.items()
         if left_out[reason]
     ]
-    if silent := [market.symbol for market in markets if market.board is None]:
-        notes.append(f"No post falls inside the bars of {_some(silent)}.")
     if shut:
         notes.append(
             f"{calendar} was closed on the date of {shut:,} bar{'s' * (shut != 1)}, so the close before was "

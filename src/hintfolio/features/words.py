@@ -4,65 +4,52 @@ from __future__ import annotations
 
 import html
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
+from hintfolio.features.scanner import character_kinds, scan
 from hintfolio.market import Integers
 
-LINK = "<link>"
-
-# Chinese and Japanese have no spaces, and Korean glues endings on, so these are read by characters and pairs.
-_CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
-_LETTER = rf"[\p{{L}}\p{{N}}--[{_CJK}]]"
-_WORD = rf"{_LETTER}[{_LETTER}\p{{M}}--\p{{Variation_Selector}}]*"
-_URL = r"(?:https?://|www\.)[!-~]+"
-_CASHTAG = r"\$[a-z][a-z0-9]*(?:[._-][a-z]{1,2}(?-u:\b))?"
-_TOKEN = "|".join(
-    [
-        _URL,
-        _CASHTAG,
-        r"[0-9]+(?:[.,][0-9]+)+",
-        rf"{_WORD}(?:'{_WORD})?",
-        r"\p{Extended_Pictographic}|\p{Regional_Indicator}{2}",
-        rf"[{_CJK}]",
-    ]
-)
-_POSTS_AT_ONCE = 50_000  # bounds the memory that uncounted words take
+_POSTS_AT_ONCE = 20_000  # bounds the memory that uncounted words take
 
 
-def count_words(texts: pl.Series, rows: Integers, height: int) -> tuple[csr_array, NDArray[np.object_]]:
+def count_words(texts: pa.Array, rows: Integers, height: int) -> tuple[csr_array, NDArray[np.object_]]:
     """Counts as (row, word), with each text added to its row, and the words in alphabetical order."""
-    parts = []
-    for start in range(0, max(len(texts), 1), _POSTS_AT_ONCE):
-        words, sources = _words(texts[start : start + _POSTS_AT_ONCE])
-        coded = words.to_arrow().dictionary_encode()
-        places = (rows[start + sources], coded.indices.to_numpy())
-        counts = csr_array((np.ones(len(words), np.int32), places), (height, len(coded.dictionary)))
-        parts.append((counts.tocoo(), pl.Series(coded.dictionary)))
-    vocabulary = pl.concat(words for _, words in parts).unique().sort()
-    data, row, column = (
-        np.concatenate(arrays)
-        for arrays in zip(
-            *((c.data, c.row, vocabulary.search_sorted(words).to_numpy()[c.col]) for c, words in parts),
-            strict=True,
-        )
+    parts, spellings = [], []
+    for sources, codes, spelled in _words(texts):
+        ones = np.ones(len(codes), np.int32)
+        parts.append(csc_array((ones, (rows[sources], codes)), (height, len(spelled))).tocoo())
+        spellings.append(spelled)
+    words = pa.concat_arrays(spellings).dictionary_encode()
+    order = pc.sort_indices(words.dictionary).to_numpy()
+    columns = np.argsort(order).astype(np.int32)[words.indices.to_numpy()]
+    by_part = np.split(columns, np.cumsum([len(spelled) for spelled in spellings[:-1]], dtype=int))
+    places = (
+        np.concatenate([part.row for part in parts], dtype=np.int32),
+        np.concatenate([own[part.col] for own, part in zip(by_part, parts, strict=True)]),
     )
-    counts = csr_array((data, (row.astype(np.int32), column.astype(np.int32))), (height, len(vocabulary)))
-    return counts, vocabulary.to_numpy()
+    counts = csc_array((np.concatenate([part.data for part in parts]), places), (height, len(order)))
+    return counts.tocsr(), words.dictionary.take(order).to_numpy(zero_copy_only=False)
 
 
 def count_each(texts: Sequence[str]) -> tuple[csr_array, NDArray[np.object_]]:
     """Counts as (text, word), and the words."""
-    return count_words(pl.Series(list(texts), dtype=pl.String), np.arange(len(texts)), len(texts))
+    return count_words(pa.array(texts, pa.large_string()), np.arange(len(texts)), len(texts))
 
 
-def cashtags(texts: pl.Series) -> pl.Series:
-    """For each text, the list of its cashtags, in lower case and with their $."""
-    return _plain(texts).str.replace_all(_URL, " ").str.extract_all(rf"(?-u:\B){_CASHTAG}")
+def cashtags(texts: pa.Array) -> tuple[Integers, pa.Array]:
+    """Every cashtag, after the position of its text."""
+    positions, tags = [], []
+    for sources, codes, spelled in _words(texts):
+        is_tag = pc.starts_with(spelled, "$").to_numpy(zero_copy_only=False)[codes]
+        positions.append(sources[is_tag])
+        tags.append(spelled.take(codes[is_tag]))
+    return np.concatenate(positions), pa.concat_arrays(tags)
 
 
 def unit_length(counts: csr_array) -> csr_array:
@@ -73,31 +60,34 @@ def unit_length(counts: csr_array) -> csr_array:
     return csr_array((values, counts.indices, counts.indptr), counts.shape)
 
 
-def _words(texts: pl.Series) -> tuple[pl.Series, Integers]:
-    """Every word, and the position of the text that it came from."""
-    plain = _plain(texts)
-    words, sources = _flattened(plain.str.extract_all(_TOKEN))
-    words = words.set(words.str.contains(r"^(?:https?:|www\.)"), LINK)
-    runs, run_sources = _flattened(plain.str.extract_all(rf"[{_CJK}]{{2,64}}"))
-    pairs = (
-        pl.DataFrame({"run": runs, "source": run_sources})
-        .with_columns(offset=pl.int_ranges(pl.col("run").str.len_chars() - 1))
-        .explode("offset")
-        .select("source", word=pl.col("run").str.slice("offset", 2))
-    )
-    return pl.concat([words, pairs["word"]]), np.append(sources, pairs["source"].to_numpy())
+def _words(texts: pa.Array) -> Iterator[tuple[Integers, Integers, pa.Array]]:
+    """Part by part: for every word the position of its text and a code, and then each code's word."""
+    for start in range(0, max(len(texts), 1), _POSTS_AT_ONCE):
+        part = _unescaped(texts[start : start + _POSTS_AT_ONCE].fill_null(""))
+        _, edges, text = part.buffers()
+        edges = np.frombuffer(edges, np.int64)[part.offset : part.offset + len(part) + 1].copy()
+        text = np.frombuffer(text or b"", np.uint8)[edges[0] : edges[-1]].copy()
+        letters, ends, counts = scan(text, edges - edges[0], character_kinds())
+        words = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(letters))
+        coded = words.dictionary_encode()
+        sources = np.repeat(np.arange(start, start + len(part)), counts)
+        yield sources, coded.indices.to_numpy(), _plain(coded.dictionary)
 
 
-def _flattened(lists: pl.Series) -> tuple[pl.Series, Integers]:
-    sources = np.repeat(np.arange(len(lists)), lists.list.len().to_numpy())
-    return lists.explode().drop_nulls(), sources
+def _unescaped(texts: pa.Array) -> pa.Array:
+    return _rewritten(texts, pc.match_substring_regex(texts, "&#?[0-9A-Za-z]+;"), html.unescape)
 
 
-def _plain(texts: pl.Series) -> pl.Series:
-    """Lower case, with HTML entities and the wide, bold and ligature forms of letters undone."""
-    texts = texts.fill_null("")
-    fancy = texts.str.contains(r"&#?[0-9A-Za-z]+;|[^\x00-\x7f]").arg_true()
-    undone = [unicodedata.normalize("NFKC", html.unescape(text)) for text in texts.gather(fancy)]
-    return (
-        texts.scatter(fancy, pl.Series(undone, dtype=pl.String)).str.to_lowercase().str.replace_all("’", "'")
-    )
+def _plain(words: pa.Array) -> pa.Array:
+    """Lower case, with the wide, bold and ligature forms of letters undone."""
+
+    def plain(word: str) -> str:
+        return unicodedata.normalize("NFKC", word).casefold().replace("’", "'")
+
+    return _rewritten(pc.ascii_lower(words), pc.invert(pc.string_is_ascii(words)), plain)
+
+
+def _rewritten(texts: pa.Array, where: pa.Array, rewrite: Callable[[str], str]) -> pa.Array:
+    """Python is slow, so it sees only the texts that need it."""
+    changed = [rewrite(text) for text in texts.filter(where).to_pylist()]
+    return pc.replace_with_mask(texts, where, pa.array(changed, texts.type)) if changed else texts

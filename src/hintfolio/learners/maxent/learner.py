@@ -1,6 +1,6 @@
 """The maximum-entropy classifier: from a day's posts to the chance that the price rises."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import field
 from functools import partial
 from itertools import islice
@@ -17,9 +17,9 @@ from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject
 from hintfolio.learners.maxent.gram import Documents
 from hintfolio.learners.maxent.prior import Prior, violation, virtual_documents
 from hintfolio.learners.maxent.solver import walk
-from hintfolio.market import Board, Floats, Market
+from hintfolio.market import Board, Floats, Integers, Market
 from hintfolio.settings import settings
-from hintfolio.walkforward.schedule import WalkForward, Window
+from hintfolio.walkforward.schedule import WalkForward, as_table
 
 _FITS_A_JOB = 1500
 _LONGEST_WINDOW = 5000  # memory grows with its square
@@ -66,32 +66,29 @@ class MaxEnt(Learner):
         }
         return Fit(forecasts, violations)
 
-    def _plan(self, subject: Subject) -> list[list[Window]]:
+    def _plan(self, subject: Subject) -> list[Integers]:
         """The windows, cut into jobs."""
-        windows = self.windows(subject)
-        if (length := windows[-1].train.stop - windows[-1].train.start) > _LONGEST_WINDOW:
+        windows = as_table(self.windows(subject))
+        if (length := windows[-1, 1] - windows[-1, 0]) > _LONGEST_WINDOW:
             raise InputError(
                 f"MaxEnt trains on at most {_LONGEST_WINDOW:,} bars at a time, and {subject.market.symbol} "
                 f"would need {length:,}. Shorten the schedule's window, as with longest=1000."
             )
         return [windows[start : start + _FITS_A_JOB] for start in range(0, len(windows), _FITS_A_JOB)]
 
-    def _jobs(self, subject: Subject, plan: list[list[Window]], prior: Prior | None) -> Iterator[partial]:
+    def _jobs(self, subject: Subject, plan: list[Integers], prior: Prior | None) -> Iterator[partial]:
         board = _board(subject.market)
         for windows in plan:
-            days = slice(windows[0].train.start, windows[-1].test.stop)
+            days = slice(windows[0, 0], windows[-1, 3])
             words = unit_length(board.counts[days])
             plain = Documents(words, words, np.zeros(words.shape[0]))
             documents = prior.documents(words, board.vocabulary) if prior else plain
             yield partial(_fit_windows, documents, (subject.returns[days] > 0).astype(float), windows, self.c)
 
 
-def _fit_windows(
-    documents: Documents, ups: Floats, windows: Sequence[Window], c: float
-) -> tuple[Floats, Floats]:
+def _fit_windows(documents: Documents, ups: Floats, windows: Integers, c: float) -> tuple[Floats, Floats]:
     """The test bars' log odds, and the last fit's sum of documents. Both arrays begin at the oldest bar."""
-    bars = np.array([(w.train.start, w.train.stop, w.test.start, w.test.stop) for w in windows])
-    log_odds, coefficients = walk(documents, ups, bars - bars[0, 0], c)
+    log_odds, coefficients = walk(documents, ups, windows - windows[0, 0], c)
     return log_odds, coefficients @ documents.words
 
 

@@ -6,6 +6,7 @@ which does not depend on the fit: neighbouring windows share it, and a round is 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hintfolio.compiled import compiled
 from hintfolio.errors import InputError
@@ -13,7 +14,7 @@ from hintfolio.learners.maxent.gram import Documents, RollingInverse
 from hintfolio.market import Floats, Integers
 
 _BATCH = 48  # days added between updates of the inverse
-_TOLERANCE = 1e-6  # on the length of the last step, which leaves an error some ten times smaller
+_TOLERANCE = 2e-7  # on the length of the step that would come next
 _ROUNDS = 2000
 
 
@@ -24,8 +25,8 @@ def walk(documents: Documents, ups: Floats, windows: Integers, c: float) -> tupl
     its training days, then of its test days.
     """
     inverse = RollingInverse(0, c / 4)
-    # What the latest fit makes of each day. The inverse turns it into a first guess at the next fits.
-    responses = np.zeros(len(ups))
+    # What the latest fit, or else the prior, makes of each day. The inverse turns it into a first guess.
+    responses = c * (ups - 0.5 - 0.5 * np.tanh(documents.offsets / 2))
     log_odds = []
     edges = np.flatnonzero(np.diff((windows[:, 1] - windows[0, 1]) // _BATCH)) + 1
     for batch in np.split(windows, edges):
@@ -63,19 +64,16 @@ def _fit(
         solved[:, :known] += gradients[:, :known] @ inverse.matrix
         return solved
 
-    guess = np.where(np.arange(len(ups)) < known, responses, 0.0)
-    shared = (factors @ guess * own) @ factors
-    shared[:, :known] += guess[:known] @ inverse.matrix
     state = np.zeros((6, len(spans), len(ups)))
-    coefficients, fitted, gradients = state[:3]
-    coefficients[:] = shared
-    fitted[:] = (guess - shared) / inverse.curvature
-    slopes = np.full(len(spans), np.inf)
+    coefficients, fitted = state[:2]
+    coefficients[:] = solve(responses[None])
+    fitted[:] = (responses - coefficients) / inverse.curvature
+    slopes, unfinished = np.zeros(len(spans)), np.ones(len(spans), bool)
     for _ in range(_ROUNDS):
         scores = np.tanh((fitted + offsets) / 2)
         _gradients(state, scores, ups, spans, c)
-        _step(state, scores, solve(gradients), spans, slopes, c)
-        if slopes.max() <= _TOLERANCE**2:
+        _step(state, scores, solve(state[2]), spans, slopes, unfinished, c)
+        if not unfinished.any():
             return coefficients, fitted
     raise InputError(f"MaxEnt did not converge with c={c:g}. Lower c.")
 
@@ -91,10 +89,18 @@ def _gradients(state: Floats, scores: Floats, ups: Floats, spans: Integers, c: f
 
 
 @compiled
-def _step(state: Floats, scores: Floats, solved: Floats, spans: Integers, slopes: Floats, c: float) -> None:
+def _step(
+    state: Floats,
+    scores: Floats,
+    solved: Floats,
+    spans: Integers,
+    slopes: Floats,
+    unfinished: NDArray[np.bool_],
+    c: float,
+) -> None:
     """Move each unfinished fit along its next conjugate direction (Polak-Ribiere)."""
     for fit in range(len(spans)):
-        if slopes[fit] <= _TOLERANCE**2:
+        if not unfinished[fit]:
             continue
         coefficients, fitted, gradient = state[0, fit], state[1, fit], state[2, fit]
         # The direction, its effect on the log odds, and the effect of the last preconditioned gradient.
@@ -106,7 +112,11 @@ def _step(state: Floats, scores: Floats, solved: Floats, spans: Integers, slopes
             # (I + c/4 Gram) descent = gradient, which gives Gram descent without another product.
             previous[day] = (gradient[day] - descent[day]) * (4 / c)
             slope += gradient[day] * previous[day]
-        momentum = max((slope - overlap) / slopes[fit], 0.0)
+        momentum, shrinkage = 0.0, 1.0
+        if slopes[fit] > 0:
+            momentum, shrinkage = max((slope - overlap) / slopes[fit], 0.0), min(slope / slopes[fit], 1.0)
+        # The slope is the step's squared length. The next should shrink as this one did, by 100 times at most.
+        slopes[fit], unfinished[fit] = slope, slope * max(shrinkage, 1e-4) > _TOLERANCE**2
         gain = penalty = bend = reach = 0.0
         for day in range(stop):
             direction[day] = descent[day] + momentum * direction[day]
@@ -116,7 +126,6 @@ def _step(state: Floats, scores: Floats, solved: Floats, spans: Integers, slopes
             if day >= first:
                 bend += (1 - score[day] * score[day]) * change * change
                 reach = max(reach, abs(change))
-        slopes[fit] = slope
         curvature = penalty + c / 4 * bend
         # Newton's step along the line. Moving no log odds by more than 1 guarantees that the loss falls.
         length = gain / max(curvature, abs(gain) * reach) if curvature > 0 else 0.0

@@ -4,20 +4,21 @@ A rule is nine genes, each a whole number below `SPAN`: for each of two clauses 
 multiple and negation, and then the choice of "and" or "or".
 """
 
-from statistics import NormalDist
-
 import numpy as np
 
 from hintfolio.compiled import compiled
 from hintfolio.learners.rules.clauses import LEVELS, LONGEST_AVERAGE, clause_bits
 from hintfolio.market import Floats, Integers
 
-GENES, SPAN = 9, 1 << 15
+U = np.uint64  # as an index, it spares Numba the test for counting from the end
+
+GENES, SPAN = 9, 1 << 14
 _MUTATION = 0.05  # the deviation of a mutation, as a share of a gene's range
-# Seven random bits pick a quantile of the normal distribution, so one random number mutates a whole rule.
-_STEPS = np.array(
-    [round(NormalDist(0, _MUTATION * SPAN).inv_cdf((i + 0.5) / 128)) for i in range(128)], np.int32
-)
+_LANES = 12  # a rule is padded to three words of 64 bits, and each word's four genes mutate in one addition
+# Drawing nine Gaussians for each child would take most of the time, so one of these mutations is picked.
+# They are raised by SPAN / 2, so that none is negative and no sum spills into the next gene.
+_DRAWN = np.random.default_rng(0).normal(0, _MUTATION * SPAN, (1024, _LANES)).round().astype(np.int16)
+_MUTATIONS = np.concatenate([_DRAWN, -_DRAWN]) + SPAN // 2
 _BARS_AT_ONCE = 2048  # bounds the table of clauses
 
 
@@ -36,25 +37,36 @@ def evolve(
     training bars, then of its test bars. `keys` is (fit, member): the random state of each evolution.
     `rules` is (member, rule, gene): the first populations.
     """
-    rules = rules.copy()
+    rules = np.pad(rules.astype(np.int16), ((0, 0), (0, 0), (0, _LANES - GENES)))
     votes = np.zeros((len(rules), len(returns) - start), np.int16)
     edges = np.flatnonzero(np.diff((windows[:, 2] - windows[0, 2]) // _BARS_AT_ONCE)) + 1
     for part, part_keys in zip(np.split(windows, edges), np.split(keys, edges), strict=True):
         first, stop = int(part[0, 0]), int(part[-1, 3])
         bits = clause_bits(streams, first, stop)
-        _walk(bits, returns[first:stop], part - first, part_keys, rules, generations, votes, start - first)
-    return votes, rules
+        _walk(
+            bits,
+            returns[first:stop],
+            part - first,
+            part_keys,
+            rules,
+            _MUTATIONS,
+            generations,
+            votes,
+            start - first,
+        )
+    return votes, rules[..., :GENES]
 
 
 @compiled
-def decoded(rule: Integers, clause: int, streams: int) -> tuple[int, int, int, bool]:
-    """A clause's stream, n - 1, level of k, and whether it is negated."""
-    at = 4 * clause
+def decoded(
+    stream: int, average: int, multiple: int, negation: int, streams: int
+) -> tuple[int, int, int, int]:
+    """From a clause's genes: its stream, n - 1, level of k, and 1 if it is negated."""
     return (
-        rule[at] * streams >> 15,
-        rule[at + 1] * LONGEST_AVERAGE >> 15,
-        rule[at + 2] * LEVELS >> 15,
-        rule[at + 3] >= SPAN // 2,
+        stream * streams >> 14,
+        average * LONGEST_AVERAGE >> 14,
+        multiple * LEVELS >> 14,
+        negation * 2 >> 14,
     )
 
 
@@ -65,36 +77,37 @@ def _walk(
     windows: Integers,
     keys: Integers,
     rules: Integers,
+    mutations: Integers,
     generations: int,
     votes: Integers,
     start: int,
 ) -> None:
-    parents, fitness = np.empty_like(rules[0]), np.empty(rules.shape[1], np.int64)
+    size = rules.shape[1]
+    parents = rules.reshape(-1, _LANES)
+    children, fitness = np.empty_like(parents), np.empty(len(parents), np.float32)
     for fit in range(len(windows)):
         oldest, newest, first, stop = windows[fit]
-        gains = _gains(returns, oldest, newest)
-        for member in range(len(rules)):
-            population, state = rules[member], keys[fit, member]
-            for _ in range(generations):
-                for rule in range(len(population)):
-                    fitness[rule] = _fitness(bits, population[rule], gains, oldest // 64)
-                state = _breed(population, parents, fitness, state)
-            for rule in range(len(population)):
-                _vote(bits, population[rule], votes[member], max(first, start), stop, start)
+        gains, states = _gains(returns, oldest, newest), keys[fit].copy()
+        for _ in range(generations):
+            _judge(bits, parents, gains, oldest // 64, fitness)
+            _breed(parents, fitness, size, states, mutations, children)
+            parents, children = children, parents
+        _vote(bits, parents, size, max(first, start), stop, start, votes)
+    rules[:] = parents.reshape(rules.shape)
 
 
 @compiled
 def _gains(returns: Floats, first: int, stop: int) -> Integers:
     """What each way of holding eight bars earns, as (block of 64 bars, eighth, pattern).
 
-    Whole numbers add up exactly, so rules that hold the same bars tie.
+    They are whole numbers small enough to add up exactly, so rules that hold the same bars tie.
     """
-    unit = max(np.abs(returns[first:stop]).sum(), 1e-300) / 2**30
-    gains = np.zeros(((stop + 63) // 64 - first // 64, 8, 256), np.int32)
+    unit = max(np.abs(returns[first:stop]).sum(), 1e-300) / 2**23
+    gains = np.zeros(((stop + 63) // 64 - first // 64, 8, 256), np.float32)
     for block in range(len(gains)):
         for place in range(64):
             bar = (first // 64 + block) * 64 + place
-            gain = round(returns[bar] / unit) if first <= bar < stop else 0
+            gain = np.float32(np.rint(returns[bar] / unit) if first <= bar < stop else 0)
             table, bit = gains[block, place // 8], 1 << place % 8
             for pattern in range(bit):
                 table[bit + pattern] = table[pattern] + gain
@@ -102,56 +115,79 @@ def _gains(returns: Floats, first: int, stop: int) -> Integers:
 
 
 @compiled
-def _holds(bits: Integers, rule: Integers, block: int) -> np.uint64:
+def _places(rules: Integers, rule: int, shape: tuple[int, ...]) -> tuple[U, U, U, U, U]:
+    """Where a rule's clauses are in the flat table of bits, and the masks that negate them and their "and"."""
+    stream, average, level, not_one = decoded(
+        rules[rule, 0], rules[rule, 1], rules[rule, 2], rules[rule, 3], shape[0]
+    )
+    one = ((stream * LONGEST_AVERAGE + average) * LEVELS + level) * shape[3]
+    stream, average, level, not_other = decoded(
+        rules[rule, 4], rules[rule, 5], rules[rule, 6], rules[rule, 7], shape[0]
+    )
+    other = ((stream * LONGEST_AVERAGE + average) * LEVELS + level) * shape[3]
+    either = np.int64(rules[rule, 8] < SPAN // 2)  # a or b = not (not a and not b)
+    return U(one), U(other), U(-(not_one ^ either)), U(-(not_other ^ either)), U(-either)
+
+
+@compiled
+def _holds(flat_bits: Integers, places: tuple[U, U, U, U, U], block: int) -> U:
     """One bit for each of 64 bars: whether the rule says to hold."""
-    stream, average, level, negated = decoded(rule, 0, len(bits))
-    one = bits[stream, average, level, block] ^ np.uint64(-np.int64(negated))
-    stream, average, level, negated = decoded(rule, 1, len(bits))
-    other = bits[stream, average, level, block] ^ np.uint64(-np.int64(negated))
-    return one & other if rule[8] >= SPAN // 2 else one | other
+    one, other, not_one, not_other, not_both = places
+    return ((flat_bits[one + U(block)] ^ not_one) & (flat_bits[other + U(block)] ^ not_other)) ^ not_both
 
 
 @compiled
-def _fitness(bits: Integers, rule: Integers, gains: Integers, first_block: int) -> int:
-    """The rule's return, which ranks rules as their excess over holding does."""
-    total = 0
-    for block in range(len(gains)):
-        held = _holds(bits, rule, first_block + block)
-        for eighth in range(8):
-            total += gains[block, eighth, (held >> np.uint64(8 * eighth)) & np.uint64(255)]
-    return total
+def _judge(bits: Integers, rules: Integers, gains: Integers, first_block: int, fitness: Integers) -> None:
+    """Each rule's return, which ranks rules as their excess over holding does."""
+    flat_bits, flat_gains = bits.reshape(-1), gains.reshape(-1)
+    for rule in range(len(rules)):
+        places, total = _places(rules, rule, bits.shape), np.float32(0)
+        for block in range(len(gains)):
+            held = _holds(flat_bits, places, first_block + block)
+            for eighth in range(8):
+                total += flat_gains[U((8 * block + eighth) * 256) + (held >> U(8 * eighth) & U(255))]
+        fitness[rule] = total
 
 
 @compiled
-def _breed(population: Integers, parents: Integers, fitness: Integers, state: np.uint64) -> np.uint64:
-    """Replace each rule by a mutant of the better of two drawn at random."""
-    size = np.uint64(len(population))
-    for rule in range(len(population)):
-        for gene in range(GENES):
-            parents[rule, gene] = population[rule, gene]
-    for child in range(len(population)):
-        state, draw = _random(state)
-        one, other = (draw >> np.uint64(32)) * size >> np.uint64(32), np.uint32(draw) * size >> np.uint64(32)
-        winner = one if fitness[one] >= fitness[other] else other
-        state, draw = _random(state)
-        for gene in range(GENES):
-            step = _STEPS[(draw >> np.uint64(7 * gene)) & np.uint64(127)]
-            population[child, gene] = min(max(parents[winner, gene] + step, 0), SPAN - 1)
-    return state
+def _breed(
+    parents: Integers, fitness: Integers, size: int, states: Integers, mutations: Integers, children: Integers
+) -> None:
+    """Each child is a mutant of the better of two parents, drawn at random from its member's `size`."""
+    old, new, steps = parents.view(U), children.view(U), mutations.view(U)
+    for member in range(len(states)):
+        state, first = states[member], U(member * size)
+        for child in range(member * size, (member + 1) * size):
+            state, draw = _random(state)
+            one = first + ((draw >> U(40)) * U(size) >> U(24))
+            other = first + ((draw >> U(16) & U(0xFFFFFF)) * U(size) >> U(24))
+            winner = one if fitness[one] >= fitness[other] else other
+            mutation = draw & U(len(mutations) - 1)
+            for word in range(_LANES // 4):
+                new[U(child), word] = old[winner, word] + steps[mutation, word]
+        states[member] = state
+    genes = children.reshape(-1)
+    for gene in range(len(genes)):
+        genes[gene] = min(max(np.int16(genes[gene] - SPAN // 2), np.int16(0)), np.int16(SPAN - 1))
 
 
 @compiled
-def _vote(bits: Integers, rule: Integers, votes: Integers, first: int, stop: int, start: int) -> None:
-    for block in range(first // 64, (stop + 63) // 64):
-        held = _holds(bits, rule, block)
-        for bar in range(max(first, 64 * block), min(stop, 64 * block + 64)):
-            votes[bar - start] += (held >> np.uint64(bar & 63)) & np.uint64(1)
+def _vote(
+    bits: Integers, rules: Integers, size: int, first: int, stop: int, start: int, votes: Integers
+) -> None:
+    flat_bits = bits.reshape(-1)
+    for rule in range(len(rules)):
+        places, member = _places(rules, rule, bits.shape), U(rule // size)
+        for block in range(first // 64, (stop + 63) // 64):
+            held = _holds(flat_bits, places, block)
+            for bar in range(max(first, 64 * block), min(stop, 64 * block + 64)):
+                votes[member, U(bar - start)] += held >> U(bar & 63) & U(1)
 
 
 @compiled
-def _random(state: np.uint64) -> tuple[np.uint64, np.uint64]:
+def _random(state: U) -> tuple[U, U]:
     """The next state, and 64 random bits (SplitMix64: Steele, Lea & Flood, 2014)."""
-    state += np.uint64(0x9E3779B97F4A7C15)
-    bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return state, bits ^ (bits >> np.uint64(31))
+    state += U(0x9E3779B97F4A7C15)
+    bits = (state ^ (state >> U(30))) * U(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> U(27))) * U(0x94D049BB133111EB)
+    return state, bits ^ (bits >> U(31))

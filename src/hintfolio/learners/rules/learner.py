@@ -16,7 +16,7 @@ from hintfolio.learners.rules.evolution import GENES, SPAN, evolve
 from hintfolio.learners.rules.wording import commonest_rules
 from hintfolio.market import Floats, Market
 from hintfolio.settings import Count, settings
-from hintfolio.walkforward.schedule import WalkForward
+from hintfolio.walkforward.schedule import WalkForward, as_table
 from hintfolio.walkforward.seeds import stream
 
 _MEMBERS_A_JOB = 250
@@ -70,8 +70,7 @@ class Rules(Learner):
         market = subject.market
         origin = self.origin(market)
         # The population is carried over, so even a late start needs every refit before it.
-        windows = self.schedule.windows(origin=origin, bars=len(market), delay=subject.delay)
-        bars = np.array([(w.train.start, w.train.stop, w.test.start, w.test.stop) for w in windows])
+        bars = as_table(self.schedule.windows(origin=origin, bars=len(market), delay=subject.delay))
         refits = (stream(seed, market.symbol, time, "rules") for time in market.time[bars[:, 2]])
         keys = np.array([rng.bit_generator.random_raw(self.committee) for rng in refits])
         rng = stream(seed, market.symbol, market.time[origin], "first rules")

@@ -16,7 +16,7 @@ def commonest_rules(rules: Integers, streams: Sequence[str]) -> Explanation:
     """Rules, as (..., gene), that differ only in their numbers count as one, shown with the median numbers."""
     genes = np.ascontiguousarray(rules.reshape(-1, GENES).T, np.int64)
     # (clause, field, rule), with the two clauses in a fixed order, as their order changes nothing.
-    clauses = np.array([decoded.py_func(genes, clause, len(streams)) for clause in (0, 1)])  # type: ignore[attr-defined]
+    clauses = np.array([decoded.py_func(*genes[at : at + 4], len(streams)) for at in (0, 4)])  # type: ignore[attr-defined]
     kinds = 2 * clauses[:, 0] + clauses[:, 3]
     ranks = kinds * SPAN + clauses[:, 2]
     clauses = np.where(ranks[0] > ranks[1], clauses[::-1], clauses)
