@@ -1,11 +1,13 @@
 """Arms taken apart: by time, symbol, cost and member. Arms are columns, and rates are fractions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from hintfolio.evidence.verdict import Difference
+from hintfolio.learners.base import Forecast
 from hintfolio.market import YEAR
 from hintfolio.report.arm import Arm
 from hintfolio.trading.book import Book, Timeline
@@ -58,10 +60,8 @@ def by_cost(arms: Mapping[str, Arm], headline: Arm) -> pd.DataFrame:
 
 def by_member(arm: Arm) -> tuple[pd.DataFrame, pd.Series]:
     """The equity and the yearly return of each member trading alone. Members go by name or number."""
-    names = _member_names(arm)
     curves, returns = {}, {}
-    for member, name in names.items():
-        book = arm.alone(member).book
+    for name, book in _members_alone(arm):
         curves[name], returns[name] = book.equity, yearly_return(book)
     return pd.DataFrame(curves, arm.book.timeline.index), pd.Series(returns, dtype=float)
 
@@ -72,15 +72,22 @@ def wiped_out(book: Book) -> list[str]:
     return [symbol for symbol, ledger in pairs if ledger.equity[-1] <= 0]
 
 
-def _member_names(arm: Arm) -> Mapping[int, str | int]:
-    if any(forecast.names for forecast in arm.forecasts):
-        # A place that holds different learners for different symbols is no one member.
-        places = zip(*(forecast.names for forecast in arm.forecasts), strict=False)
-        return {member: names[0] for member, names in enumerate(places) if len(set(names)) == 1}
-    affordable = _MEMBER_BARS // sum(map(len, arm.book.positions))
-    return {
-        member: member for member in range(min(arm.size, _MOST_MEMBERS, max(affordable, _FEWEST_MEMBERS)))
-    }
+def _members_alone(arm: Arm) -> Iterator[tuple[str | int, Book]]:
+    if arm.weights is None:
+        affordable = max(_MEMBER_BARS // sum(map(len, arm.book.positions)), _FEWEST_MEMBERS)
+        for member in range(min(arm.size, _MOST_MEMBERS, affordable)):
+            yield member, arm.alone(member).book
+    else:
+        # Symbols differ in their members, so a number would not mean one learner throughout.
+        for name in arm.weights:
+            yield name, replace(arm, forecasts=tuple(_only(name, f) for f in arm.forecasts)).alone(0).book
+
+
+def _only(name: str, forecast: Forecast) -> Forecast:
+    """That member's scores, or cash where the symbol lacks it."""
+    if name not in forecast.names:
+        return Forecast(np.zeros_like(forecast.members[:1]))
+    return Forecast(forecast.members[forecast.names.index(name), None])
 
 
 def _timeline(arms: Mapping[str, Arm]) -> Timeline:

@@ -85,8 +85,10 @@ def mark(chart: Chart, x: float, label: str, span: tuple[float, float] | None = 
     line = {"color": "#222222", "width": 3} if span else {"color": _INK, "width": 1, "dash": "dot"}
     layout = chart.figure["layout"]
     layout["shapes"].append(place | {"type": "line", "x0": x, "x1": x, "y0": low, "y1": high, "line": line})
-    words = {"text": _as_text(label), "showarrow": False, "xanchor": "left", "yanchor": "top", "xshift": 4}
-    layout["annotations"].append(place | words | {"x": x, "y": high})
+    words = {"text": _as_text(label), "showarrow": False, "xanchor": "left"}
+    beside = {"yanchor": "top", "xshift": 4} if span else {"yanchor": "bottom", "xshift": -4}
+    layout["annotations"].append(place | words | beside | {"x": x, "y": high})
+    layout["margin"]["t"] = 22
     return chart
 
 
@@ -101,7 +103,9 @@ def sketch(title: str, frame: pd.DataFrame, pens: Mapping[str, Pen], *, log: boo
     points = [" ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, line, strict=True)) for line in down.T]
     # An extreme that is close to 1 would be written over it.
     labels = {
-        wording.significant(v): y for v, y in zip(levels, grid, strict=True) if v == 1 or abs(y - grid[1]) > 8
+        wording.number(v, 2 if v < 100 else 0): y
+        for v, y in zip(levels, grid, strict=True)
+        if v == 1 or abs(y - grid[1]) > 8
     }
     ends = wording.when(frame.index[0]), wording.when(frame.index[-1])
     return Sketch(
@@ -151,7 +155,7 @@ def _layout(index: pd.Index, percent: bool, x_title: str, height: int) -> Json:
         "font": {"size": 12, "color": _INK},
         "showlegend": False,
         "hovermode": "x unified",
-        "hoverlabel": {"namelength": 32, "bordercolor": _GRID},
+        "hoverlabel": {"namelength": -1, "bordercolor": _GRID},
         "xaxis": x | {"tickcolor": "#d0d5db"},
         "yaxis": axis | formats | {"ticklabelstandoff": 6},
         "shapes": [],
@@ -163,9 +167,10 @@ def _log_ticks(values: Floats) -> Json:
     """Round numbers in full: plotly's own would label 20 and 0.2 both as a small 2."""
     powers = np.log10(values[np.isfinite(values) & (values > 0)])
     decades = np.ptp(powers) if len(powers) else 0
-    if decades > 6:
-        return {"tickformat": "~e", "dtick": int(decades // 6) + 1}
-    return {"tickformat": ",~r"} | ({"dtick": 1 if decades > 2.5 else "D2"} if decades > 0.9 else {})
+    ticks: Json = {"tickformat": "~e" if (np.abs(powers) > 7).any() else ",~r"}
+    if decades < 0.9:
+        return ticks
+    return ticks | {"dtick": int(decades // 7) + 1 if decades > 2.5 else "D2"}
 
 
 def _places(index: pd.Index) -> list[Any]:

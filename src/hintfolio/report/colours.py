@@ -17,6 +17,7 @@ _BY_ROLE = {
     "none": Pen("#33383f"),
     "hold": Pen("#a3a9b0"),
     "moving-average": Pen("#cc79a7"),
+    "cash": Pen("#c9ced4"),
     "shifted-posts": Pen("#e69f00"),
 }
 _BY_CONTROL = {"noise": Pen("#e69f00"), "false": Pen("#b84a00", "dot")}

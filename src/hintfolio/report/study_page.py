@@ -22,14 +22,19 @@ _LOG_FROM = 3.0  # the ratio of the highest equity to the lowest
 
 
 def report_html(findings: Findings) -> str:
+    parts = {
+        "Equity and drawdown": _equity,
+        "Against the controls": _controls,
+        "Spread across members": _members,
+        "By year": _years,
+        "By symbol": _symbols,
+        "Return against cost": _costs,
+        "Earned weights": _weights,
+    }
+    # A single bar has no course to draw and no rate to take apart.
+    shown = parts if findings.timeline.years else {}
     sections = [
-        Section("Equity and drawdown", *_equity(findings)),
-        Section("Against the controls", *_controls(findings)),
-        Section("Spread across members", *_members(findings)),
-        Section("By year", *_years(findings)),
-        Section("By symbol", *_symbols(findings)),
-        Section("Return against cost", *_costs(findings)),
-        Section("Earned weights", *_weights(findings)),
+        *(Section(title, *blocks(findings)) for title, blocks in shown.items()),
         Section("What was learned", *explanation_blocks(_judged(findings) | _unhinted(findings))),
         Section("Data", Bullets("", findings.read) if findings.read else None),
     ]
@@ -38,10 +43,12 @@ def report_html(findings: Findings) -> str:
 
 def notebook_html(findings: Findings) -> str:
     page = _verdict_page(findings)
+    if not findings.timeline.years:
+        return page.fragment()
     equity = breakdowns.equity(_uncrowded(findings))
     title, log = _equity_scale(equity)
-    sketch = [charts.sketch(title, equity, _pens(findings), log=log)] if len(equity) > 1 else []
-    return replace(page, lead=[*page.lead, *sketch, _arms_table(findings)]).fragment()
+    sketch = charts.sketch(title, equity, _pens(findings), log=log)
+    return replace(page, lead=[*page.lead, sketch, _arms_table(findings)]).fragment()
 
 
 def _verdict_page(findings: Findings) -> Page:
@@ -80,44 +87,46 @@ def _warnings(findings: Findings) -> Iterator[Block]:
 
 def _equity(findings: Findings) -> Iterator[Block]:
     arms, pens = _uncrowded(findings), _pens(findings)
-    if len(findings.timeline.index) > 1:
-        caption = "The controls are drawn with their hints, below." if len(arms) < len(findings.arms) else ""
-        yield _equity_chart(breakdowns.equity(arms), pens, caption)
-        yield charts.lines("Fall from the peak so far", breakdowns.drawdown(arms), pens=pens, height=220)
+    caption = "The controls are drawn with their hints, below." if len(arms) < len(findings.arms) else ""
+    yield _equity_chart(breakdowns.equity(arms), pens, caption)
+    yield charts.lines("Fall from the peak so far", breakdowns.drawdown(arms), pens=pens, height=220)
     yield _arms_table(findings)
     yield Fold("What the arms and columns mean", [Bullets("", wording.glossary(findings))])
 
 
 def _controls(findings: Findings) -> Iterator[Block]:
-    if len(findings.timeline.index) < 2:
-        return
-    pens, title = _pens(findings), "Lead so far, after costs"
-    if findings.command != "compare":
-        book = findings.headline.book
-        leads = {"over its mean position": timing_of(book)}
-        if "shifted-posts" in findings.arms:
-            leads["over stale posts"] = between(book, findings["shifted-posts"].book)
-        yield Text(
-            "The verdict is on timing, so the strategy is set against holding the asset at the strategy's "
-            "own mean position so far. A lead won in a few jumps is weaker evidence than a steady one."
-        )
-        looks = dict(zip(leads, [pens["strategy"], pens.get("shifted-posts", pens["hold"])], strict=False))
-        yield charts.lines(title, breakdowns.leads(leads, findings.timeline), pens=looks, height=260)
-        return
+    return _hint_controls(findings) if findings.command == "compare" else _timing_controls(findings)
+
+
+def _timing_controls(findings: Findings) -> Iterator[Block]:
+    yield Text(
+        "The verdict is on timing, so the strategy is set against holding the asset at the strategy's own "
+        "mean position so far. A lead won in a few jumps is weaker evidence than a steady one."
+    )
+    book, pens = findings.headline.book, _pens(findings)
+    leads, looks = {"over its mean position": timing_of(book)}, {"over its mean position": pens["strategy"]}
+    if "shifted-posts" in pens:
+        yield Text("The placebo reads the same posts, but stale. A lead over it comes from timely posts.")
+        leads["over stale posts"] = between(book, findings["shifted-posts"].book)
+        looks["over stale posts"] = pens["shifted-posts"]
+    frame = breakdowns.leads(leads, findings.timeline)
+    yield charts.lines("The strategy's lead in net return, summed", frame, pens=looks, height=260)
+
+
+def _hint_controls(findings: Findings) -> Iterator[Block]:
     yield Text(
         "The noise control teaches random answers on the hint's own examples, and the false control teaches "
         "its opposite. A true belief should beat no hint and its noise control, and its opposite should hurt."
     )
+    pens = _pens(findings)
     for name, verdict in findings.verdicts.items():
-        tests = [test for test in (verdict, verdict.control, verdict.false_control) if test and test.testable]
-        if tests:
-            yield Intervals(
-                {wording.pair(test): test for test in tests}, f"{name}: effects and 95% intervals"
-            )
+        tests = (verdict, verdict.control, verdict.false_control)
+        if testable := {wording.pair(test): test for test in tests if test and test.testable}:
+            yield Intervals(testable, f"{name}: yearly effects, with 95% intervals")
         taught = [arm for arm in (name, f"{name}:noise", f"{name}:false") if arm in findings.arms]
         leads = {arm: between(findings[arm].book, findings["none"].book) for arm in taught}
         frame = breakdowns.leads(leads, findings.timeline)
-        yield charts.lines(f"{name}: lead over no hint so far, after costs", frame, pens=pens, height=240)
+        yield charts.lines(f"{name}: lead in net return over no hint, summed", frame, pens=pens, height=240)
     yield Table.of(findings.scoreboard, wording.HINT_COLUMNS, "Yearly effects against no hint", pens)
     yield Text(
         '"Violated" is how far the scores are from what the hint claims, on bars that were not trained on: '
@@ -128,11 +137,9 @@ def _controls(findings: Findings) -> Iterator[Block]:
 
 def _members(findings: Findings) -> Iterator[Block]:
     name, arm = findings.verdict.arm, findings.headline
-    if arm.size < 2 or len(findings.timeline.index) < 2:
+    if arm.size < 2:
         return
     curves, returns = breakdowns.by_member(arm)
-    if returns.empty:
-        return
     yield Text(wording.spread(name, arm, returns))
     whole = pd.Series(arm.book.equity, curves.index, name=f"{name}, all together")
     if arm.weights is not None:
@@ -178,8 +185,6 @@ def _symbols(findings: Findings) -> Iterator[Block]:
 
 
 def _costs(findings: Findings) -> Iterator[Block]:
-    if len(findings.timeline.index) < 2:
-        return
     name, arm = findings.verdict.arm, findings.headline
     returns = breakdowns.by_cost(_uncrowded(findings), arm)
     returns.index = (returns.index * 1e4).round(3)
@@ -198,10 +203,9 @@ def _weights(findings: Findings) -> Iterator[Block]:
         yield Text(
             f"Each member is weighed by its own earlier results. {wording.latest_weights(arm.weights)}"
         )
-        if len(arm.weights) > 1:
-            yield charts.shares(
-                f"Weights in {wording.the_arm(name)}{averaged}", arm.weights, pens=_member_pens(arm)
-            )
+        yield charts.shares(
+            f"Weights in {wording.the_arm(name)}{averaged}", arm.weights, pens=_member_pens(arm)
+        )
 
 
 def _equity_chart(equity: pd.DataFrame, pens: dict[str, Pen], caption: str = "") -> Chart:

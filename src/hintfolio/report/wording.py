@@ -30,11 +30,6 @@ def number(value: float, digits: int = 2) -> str:
     return "-" if math.isnan(value) else f"{value:z,.{digits}f}"
 
 
-def significant(value: float) -> str:
-    """A figure of any size, to three digits."""
-    return number(value, 0) if math.isnan(value) or abs(value) >= 1000 else f"{value:z.3g}"
-
-
 def basis_points(value: float) -> str:
     if math.isnan(value):
         return "-"
@@ -43,6 +38,10 @@ def basis_points(value: float) -> str:
 
 def when(time: pd.Timestamp) -> str:
     return f"{time:%Y-%m-%d}" if time == time.normalize() else f"{time:%Y-%m-%d %H:%M}"
+
+
+def period(index: pd.DatetimeIndex) -> str:
+    return f"{when(index[0])} to {when(index[-1])}" + (f" ({index.tz})" if index.tz else "")
 
 
 def iso(time: pd.Timestamp) -> str:
@@ -87,8 +86,8 @@ def headline(name: str, verdict: Verdict) -> str:
     subject = subjects.get(verdict.against, f"the {name} hint")
     if not verdict.testable:
         return (
-            f"Inconclusive: there is too little to judge {subject} on. A verdict needs {FEWEST_BARS} test bars "
-            f"and {FEWEST_CHANGES} changes of position."
+            f"Inconclusive: there is too little to judge {subject} on. A verdict needs {FEWEST_BARS} test "
+            f"bars and {FEWEST_CHANGES} changes of position."
         )
     change = f"{'added' if verdict.effect >= 0 else 'lost'} {percent(abs(verdict.effect))} a year after costs"
     if verdict.label == "inconclusive":
@@ -105,7 +104,8 @@ def evidence(verdict: Verdict) -> str:
     }[verdict.against]
     text = (
         f"Against {against}, the 95% interval is {signed(verdict.low)} to {signed(verdict.high)} "
-        f"({p_value(verdict.p)}): {signed(verdict.timing)} from timing and {signed(verdict.cost_saved)} from costs."
+        f"({p_value(verdict.p)}): {signed(verdict.timing)} from timing and "
+        f"{signed(verdict.cost_saved)} from costs."
     )
     if verdict.label == "inconclusive":
         text += f" This much data would find an effect of {percent(verdict.detectable)} four times in five."
@@ -125,6 +125,8 @@ def money(findings: Findings) -> str:
     made = (
         "made money" if ours.total_return > 0 else "lost money" if ours.total_return < 0 else "made nothing"
     )
+    if not findings.timeline.years:
+        return f"{subject} {made}. A single bar has no yearly rates."
     beat = "beat" if ours.total_return > average.total_return else "did not beat"
     return (
         f"{subject} {made} ({signed(ours.yearly_return)} a year) and {beat} the moving average "
@@ -140,11 +142,11 @@ def assumptions(findings: Findings) -> list[str]:
         _FILLS[fill] + (f" ({count} of the symbols)" if len(fills) > 1 else "")
         for fill, count in fills.items()
     )
+    bars, later = len(timeline.index), findings.a_bar_later[findings.verdict.arm]
     sentences = [
-        f"Tested on {symbols}, {len(timeline.index):,} bars from {when(timeline.index[0])} to "
-        f"{when(timeline.index[-1])}.",
-        f"Filled {filled}, at {trading.cost} one way{', long only' if trading.long_only else ''}; a bar later, "
-        f"the same positions return {signed(findings.a_bar_later[findings.verdict.arm])} a year.",
+        f"Tested on {symbols}, {bars:,} bar{'s' * (bars > 1)} from {period(timeline.index)}.",
+        f"Filled {filled}, at {trading.cost} one way{', long only' if trading.long_only else ''}"
+        + (f"; a bar later, the same positions return {signed(later)} a year." if bars > 1 else "."),
         f"Carry is counted: {signed(findings.mean_carry)} a year on a long position."
         if findings.has_carry
         else "Returns are spot only, without carry.",
@@ -164,8 +166,7 @@ def title(findings: Findings) -> str:
     """What was studied, on what, and when."""
     subjects = {"compare": "Hints compared", "evaluate": "Positions evaluated"}
     subject = subjects.get(findings.command, "A strategy")
-    index = findings.timeline.index
-    return f"{subject} on {some(findings.timeline.symbols)}, {when(index[0])} to {when(index[-1])}"
+    return f"{subject} on {some(findings.timeline.symbols)}, {period(findings.timeline.index)}"
 
 
 def some(names: Sequence[str], most: int = 4) -> str:
@@ -184,11 +185,11 @@ def pair(verdict: Verdict) -> str:
 
 def tally(verdicts: Mapping[str, Verdict]) -> str:
     """The verdicts on several hints, in one sentence."""
-    parts = [
-        f"{some(names)} {label if len(names) == 1 else label.removesuffix('s')}"
-        for label in ("helps", "hurts")
-        if (names := [name for name, verdict in verdicts.items() if verdict.label == label])
-    ]
+    parts = []
+    for label, plural in (("helps", "help"), ("hurts", "hurt")):
+        if names := [name for name, verdict in verdicts.items() if verdict.label == label]:
+            subject = " and ".join(names) if len(names) < 3 else len(names)
+            parts.append(f"{subject} {label if len(names) == 1 else plural}")
     unclear = sum(verdict.label == "inconclusive" for verdict in verdicts.values())
     if not parts:
         return f"Inconclusive: none of the {unclear} hints has an effect that can be told from luck."
@@ -200,7 +201,7 @@ def tally(verdicts: Mapping[str, Verdict]) -> str:
 def spread(name: str, arm: Arm, returns: pd.Series) -> str:
     """How the members did alone. `returns` are yearly, and may be those of the first members only."""
     members = (
-        f"the {arm.size:,}" if len(returns) == arm.size else f"the first {len(returns)} of the {arm.size:,}"
+        f"the {len(returns)}" if len(returns) >= arm.size else f"the first {len(returns)} of the {arm.size:,}"
     )
     return (
         f"Trading alone, {members} members of {the_arm(name)} return from {signed(returns.min())} to "

@@ -1,0 +1,207 @@
+"""What the page says and draws, read from its source."""
+
+import json
+import re
+from dataclasses import replace
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hintfolio as hf
+from hintfolio.learners.base import Explanation, Forecast
+from hintfolio.papers.hints import ARMS, FILTERS, TEST_DAYS, HintsReproduction, Runs
+from hintfolio.report import breakdowns, charts, colours, wording
+from hintfolio.report.study_page import report_html
+
+NET = hf.Net(committee=3, epochs=10, schedule=hf.WalkForward(100, 200))
+AVERAGE = hf.MovingAverage()
+
+
+@pytest.fixture(scope="module")
+def compared():
+    prices = hf.datasets.simulate_market(900, symbols=2, sharpe=3)
+    return hf.Study(prices, learner=NET).compare(hf.Symmetry())
+
+
+def body(page):
+    return page[page.index("<main>") : page.index("</main>")]
+
+
+def sections(page):
+    return re.findall("<h2>(.*)</h2>", body(page))
+
+
+def figures(page):
+    """By title: the first chart of that title."""
+    found = re.findall(r'aria-label="([^"]*)".*\n<script type="application/json">(.*)</script>', body(page))
+    return {unescape(title): json.loads(figure) for title, figure in reversed(found)}
+
+
+def lines(page, title):
+    (figure,) = (figure for name, figure in figures(page).items() if name.startswith(title))
+    return pd.DataFrame({trace["name"]: trace["y"] for trace in figure["data"]}, figure["x"])
+
+
+def test_the_verdict_comes_first_and_then_every_part(compared, tmp_path):
+    page = (compared.save(tmp_path) / "report.html").read_text(encoding="utf-8")
+    top = unescape(body(page).split("<section")[0])
+    assert re.search("<h1.*>(.*)</h1>", top)[1] == compared.summary()["verdict"]["sentence"]
+    assert f"{compared.verdict.low:+.1%} to {compared.verdict.high:+.1%}" in top
+    assert all(words in top for words in ("at the next close", "2bp one way", "spot only"))
+    assert sections(page) == [
+        "Equity and drawdown",
+        "Against the controls",
+        "Spread across members",
+        "By year",
+        "By symbol",
+        "Return against cost",
+        "What was learned",
+    ]
+    assert "not independent trials" in page
+
+
+def test_the_interval_is_drawn_to_scale(compared):
+    page, verdict = body(report_html(compared)), compared.verdict
+    zero, left, width, point = map(float, re.findall(r"([\d.]+)%", re.search('<i class="zero".*', page)[0]))
+    per_unit = width / (verdict.high - verdict.low)
+    assert (left - zero, point - zero) == pytest.approx(
+        (verdict.low * per_unit, verdict.effect * per_unit), abs=0.1
+    )
+
+
+def test_the_charts_agree_with_the_figures(compared):
+    page, arm = report_html(compared), compared["symmetry"]
+    years = len(compared.timeline.index) / compared.timeline.bars_per_year
+    assert -lines(page, "Fall from")["symmetry"].min() == pytest.approx(arm.metrics.drawdown, rel=1e-5)
+    lead = lines(page, "symmetry: lead")["symmetry"].iloc[-1]
+    assert lead / years == pytest.approx(compared.verdict.effect, rel=1e-5)
+    by_year = (1 + arm.returns).groupby(arm.returns.index.year).prod() - 1
+    assert lines(page, "Return by year")["symmetry"].to_dict() == pytest.approx(by_year.to_dict(), abs=1e-5)
+    by_cost = lines(page, "Yearly return of the same")["symmetry"]
+    assert by_cost[2.0] == pytest.approx(arm.metrics.yearly_return, rel=1e-5)
+    assert by_cost.is_monotonic_decreasing
+    assert by_cost.iloc[0] > 0 > by_cost.iloc[-1]
+
+
+def test_a_symbol_is_judged_over_its_own_bars():
+    closes = pd.DataFrame({"OLD": 1.0, "NEW": 1.0}, pd.date_range("2020-01-01", periods=1500))
+    closes["NEW"] = np.where(np.arange(1500) >= 700, 1.1 ** (np.arange(1500) / 365.25), np.nan)
+    result = hf.Study(closes, learner=AVERAGE, trading=hf.Trading(cost="0bp", fill="close")).run()
+    assert breakdowns.by_symbol(result.arms)["hold"].to_dict() == pytest.approx(
+        {"OLD": 0, "NEW": 0.1}, abs=1e-4
+    )
+
+
+def test_parts_that_do_not_apply_are_left_out():
+    prices = hf.datasets.simulate_market(900)
+    study = hf.Study(prices, learner=AVERAGE)
+    assert sections(report_html(study.run())) == [
+        "Equity and drawdown",
+        "Against the controls",
+        "By year",
+        "Return against cost",
+    ]
+    one_bar = replace(study, start=prices["time"].iloc[-1]).run()
+    for page in (body(report_html(one_bar)), one_bar._repr_html_()):
+        assert "too little to judge" in page
+        assert not re.search(r'nan|- a year|class="(range|plot)"', page)
+
+
+def test_a_mix_shows_its_weights_and_its_members_by_name():
+    result = hf.Study(hf.datasets.simulate_market(600, symbols=2), learner=NET).run(hf.Symmetry())
+    arm = result["strategy"]
+    np.testing.assert_allclose(lines(report_html(result), "Weights in"), arm.weights, atol=1e-5)
+    first, second = arm.forecasts
+    lacking = replace(
+        arm, forecasts=(first, Forecast(second.members[1:], (), second.weights[1:], ("plain",)))
+    )
+    curves, _ = breakdowns.by_member(lacking)
+    np.testing.assert_allclose(curves["plain"], arm.alone(1).book.equity)
+    np.testing.assert_allclose(curves["hinted"], (arm.alone(0).equity["SIM1"] + 1) / 2)
+
+
+def test_a_large_committee_says_that_it_is_shown_in_part():
+    learner = replace(NET, committee=1000, epochs=1)
+    page = report_html(hf.Study(hf.datasets.simulate_market(250), learner=learner).run())
+    assert "the first 200 of the 1,000 members" in page
+
+
+def test_a_wiped_out_sleeve_is_named_and_drawn_at_zero():
+    closes = 100 * 0.999 ** np.arange(900.0)
+    closes[800:] *= 5  # against a short, as the trend was down
+    prices = pd.DataFrame({"SQUEEZE": closes}, pd.bdate_range("2020-01-01", periods=900))
+    result = hf.Study(prices, learner=AVERAGE).run()
+    page = report_html(result)
+    assert "strategy lost everything on SQUEEZE" in page
+    assert lines(page, "Fall from")["strategy"].iloc[-1] == -1
+    assert "log scale" not in body(page)
+
+
+def test_several_hints_are_summed_up_in_the_headline(compared):
+    def tally(*labels):
+        return wording.tally({"abcd"[i]: replace(compared.verdict, label=x) for i, x in enumerate(labels)})
+
+    assert (
+        tally("inconclusive", "helps", "hurts") == "Of 3 hints, b helps; c hurts; the other is inconclusive."
+    )
+    assert tally("hurts", "hurts", "hurts", "helps") == "Of 4 hints, d helps; 3 hurt."
+    assert tally("inconclusive", "inconclusive").startswith("Inconclusive: none of the 2 hints")
+
+
+def test_no_two_of_ten_hints_look_alike():
+    names = [*(f"hint{number}" for number in range(10)), "none", "hold", "moving-average"]
+    assert len({pen[:2] for pen in colours.pens(names).values()}) == len(names)
+
+
+def test_thinning_keeps_the_ends_and_every_spike():
+    values = np.random.default_rng(0).normal(size=(72_001, 6))
+    spikes = np.arange(500, 72_000, 3000)
+    values[spikes, spikes % 6] = np.where(spikes % 7 < 3, 50, -50)
+    values[:1000, 0] = np.nan
+    rows = charts.thinned(values)
+    assert len(rows) <= charts.MOST_POINTS
+    assert {0, 72_000, *spikes, *np.nanargmax(values, axis=0), *np.nanargmin(values, axis=0)} <= set(rows)
+
+
+def test_hours_are_drawn_on_the_markets_clock():
+    times = pd.date_range("2021-03-28 00:00", periods=3, freq="h", tz="Europe/London")
+    chart = charts.lines("", pd.DataFrame({"a": [1.0, np.nan, np.inf]}, times))
+    assert chart.figure["x"] == ["2021-03-28T00:00:00", "2021-03-28T02:00:00", "2021-03-28T03:00:00"]
+    assert chart.figure["data"][0]["y"] == [1.0, None, None]
+
+
+def test_500_wordy_symbols_stay_small():
+    result = hf.Study(hf.datasets.simulate_market(700, symbols=500), learner=AVERAGE).run()
+    arm = result["strategy"]
+    words = (tuple((f"word {s} {w}", w / 7) for w in range(200)) for s in range(500))
+    wordy = (
+        replace(forecast, explanations=(Explanation("Words", ("word", "weight"), rows),))
+        for forecast, rows in zip(arm.forecasts, words, strict=True)
+    )
+    page = report_html(
+        replace(result, arms={**result.arms, "strategy": replace(arm, forecasts=tuple(wordy))})
+    )
+    assert len(page.encode()) < 10e6
+    assert all(f'<th scope="row">{symbol}</th>' in page for symbol in result.timeline.symbols)
+    assert "more are left out" in page
+
+
+def test_the_papers_page_draws_the_mean_run_and_its_three_sigma(tmp_path):
+    # Half the runs end at 0.253 and half at 0, so the deviation of the 4 is 0.253 / sqrt(3).
+    returns = np.zeros((2, 2, TEST_DAYS))
+    returns[:, 0] = 0.001
+    arms = {arm: Runs(returns * (1 if arm == "symmetry" else -1), 1, 5, 0.5) for arm in ARMS}
+    paper = HintsReproduction(("A", "B"), "1988-04-01", "1990-11-30", dict.fromkeys(FILTERS, arms))
+    page = (paper.save(tmp_path) / "report.html").read_text(encoding="utf-8")
+    assert json.loads((tmp_path / "summary.json").read_text()) == paper.summary()
+    for number, other in (("1", "none"), ("4", "symmetry:noise"), ("5", "symmetry:false")):
+        drawn = lines(page, f"Figure {number}")
+        assert drawn.loc[0].tolist() == [0, 0]
+        assert drawn.loc[TEST_DAYS].to_dict() == pytest.approx({"symmetry": 0.1265, other: -0.1265})
+    for figure in figures(page).values():
+        (bar,) = figure["layout"]["shapes"]
+        assert bar["y1"] - bar["y0"] == pytest.approx(3 * 0.253 / 3**0.5 / 2)
+    assert "does not hold" in page
+    assert "not independent" in page
