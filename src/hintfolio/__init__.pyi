@@ -36,6 +36,7 @@ from .learners.tabular import HintedClassifier as HintedClassifier
 from .learners.tabular import HintedRegressor as HintedRegressor
 from .market import Market as Market
 from .papers.hints import reproduce_hints as reproduce_hints
+from .papers.text import reproduce_text as reproduce_text
 from .readers import read_positions as read_positions
 from .readers import read_posts as read_posts
 from .readers import read_prices as read_prices
