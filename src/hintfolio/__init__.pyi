@@ -50,3 +50,5 @@ from .study.study import Study as Study
 from .trading.terms import Trading as Trading
 from .walkforward.schedule import WalkForward as WalkForward
 from .learners.panel import Panel as Panel
+
+__version__: str

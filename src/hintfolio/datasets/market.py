@@ -10,7 +10,7 @@ from hintfolio.compiled import compiled
 from hintfolio.errors import InputError, unknown
 from hintfolio.market import Floats
 
-Edge = Literal["none", "trend", "reversal", "both", "non-monotone", "asymmetric", "dying"]
+Edge = Literal["none", "trend", "reversal", "both", "non-monotone", "asymmetric", "dying", "wave"]
 
 _BARS_PER_YEAR = 252
 _BURN_IN = 200
@@ -32,6 +32,7 @@ def simulate_market(
     """Daily prices as a long frame, with a planted `edge` in the next return and changing volatility.
 
     sharpe: about the best yearly Sharpe ratio that the edge allows, filled at the close and before costs.
+        A negative one turns the edge over.
     drift, volatility: yearly fractions.
     tails: the degrees of freedom of Student's t, or None for normal returns.
 
@@ -44,7 +45,7 @@ def simulate_market(
     rng = np.random.default_rng(seed)
     shape, length = get_args(Edge).index(edge), bars + _BURN_IN
     # Each market has its own horizons, so that no one set of inputs fits them all.
-    slow, fast = 0.5 ** (1 / np.exp(rng.uniform(np.log([4, 0.7]), np.log([20, 2.5]))))
+    slow, fast = 0.5 ** (1 / np.exp(rng.uniform(np.log([5, 0.7]), np.log([16, 2]))))
     strength = np.full(length, _strength(sharpe, shape, slow, fast))
     if edge == "dying":
         strength[_BURN_IN + bars // 2 :] = 0
@@ -98,11 +99,13 @@ def _signal(shape: int, trend: float, recent: float) -> float:
     if shape == 1 or shape == 6:
         return np.tanh(trend)
     if shape == 2:
-        return -np.tanh(recent)
+        return -recent
     if shape == 3:
-        return np.tanh(trend) - np.tanh(recent)
+        return trend - 0.8 * recent
     if shape == 4:
-        return np.sin(2 * trend)  # small moves go on, and large ones reverse
+        return trend * np.exp(-(trend**2) / 4)  # moves go on, but the largest are spent
     if shape == 5:
         return max(-np.tanh(recent), 0.0)  # falls bounce back, and rises say nothing
+    if shape == 7:
+        return np.sin(2 * trend)  # small moves go on and large ones reverse, so no line fits
     return 0.0

@@ -29,8 +29,10 @@ class Trend(Feature):
     by_volatility: bool = False
 
     def inputs(self, market: Market) -> dict[str, Floats]:
-        moves = _moves(market, self.by_volatility)
-        return {f"trend{half_life:g}": self._average(moves, float(half_life)) for half_life in self.half_lives}
+        moves = moves_of(market, self.by_volatility)
+        return {
+            f"trend{half_life:g}": self._average(moves, float(half_life)) for half_life in self.half_lives
+        }
 
     def warmup(self, market: Market) -> int:
         return self.lookback
@@ -56,14 +58,15 @@ class Returns(Feature):
     by_volatility: bool = False
 
     def inputs(self, market: Market) -> dict[str, Floats]:
-        padded = np.concatenate([np.full(self.n, np.nan), _moves(market, self.by_volatility)[1:]])
+        padded = np.concatenate([np.full(self.n, np.nan), moves_of(market, self.by_volatility)[1:]])
         return {f"return{age}": padded[self.n - age :][: len(market)] for age in range(1, self.n + 1)}
 
     def warmup(self, market: Market) -> int:
         return self.n
 
 
-def _moves(market: Market, by_volatility: bool) -> Floats:
+def moves_of(market: Market, by_volatility: bool) -> Floats:
+    """The log return that ended at each bar, perhaps in units of the volatility expected of it."""
     moves = market.log_returns
     if not by_volatility:
         return moves

@@ -32,3 +32,11 @@ def recent_volatility(market: Market) -> Floats:
     """
     variance = 0.75 * typical_move(market, 12) ** 2 + 0.25 * typical_move(market, 250) ** 2
     return np.where(variance > 0, np.sqrt(variance), np.inf)
+
+
+def damp(moves: Floats) -> Floats:
+    """Moves in deviations, with outliers turned down, as they say little about the mean.
+
+    It is the score function of Student's t with 4 degrees of freedom.
+    """
+    return 5 * moves / (4 + moves**2)

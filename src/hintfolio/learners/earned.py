@@ -1,12 +1,14 @@
 """Earned weights: positions mixed by their own earlier out-of-sample results."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from hintfolio.features.volatility import decayed_sum, recent_volatility
+from hintfolio.compiled import compiled
+from hintfolio.features.volatility import damp, recent_volatility
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
 from hintfolio.market import Floats, Market
@@ -14,27 +16,50 @@ from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward
 
 _HALF_LIFE = 750.0  # bars; an edge that has died is forgotten in a few years
-_LARGEST_MOVE = 4.0  # deviations; one crash must not decide years of weights
 _TRUST_RATE = 0.18
 
 
-def earned_weights(
-    positions: Floats, subject: Subject, cost: float, rate: float, priors: Sequence[float] | Floats
-) -> Floats:
-    """Weights, (member, bar), for `positions` of the same shape that run to the subject's last bar.
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What a position taken at each of a symbol's bars went on to meet, in deviations."""
 
-    Each member is the hypothesis that the next return's mean is `rate` x position deviations, and its
-    weight is that hypothesis's posterior on the returns that have ended, net of costs.
-    """
-    bars = positions.shape[1]
-    volatility = recent_volatility(subject.market)[-bars:]
-    moves = np.nan_to_num(subject.returns[-bars:] / volatility).clip(-_LARGEST_MOVE, _LARGEST_MOVE)
-    paid = np.abs(np.diff(positions, axis=1, prepend=0.0)) * (cost / volatility).clip(max=_LARGEST_MOVE)
-    evidence = rate * (positions * moves - paid) - (rate * positions) ** 2 / 2
-    known = np.pad(evidence, ((0, 0), (subject.delay, 0)))[:, :bars]
-    logs = np.array([decayed_sum(np.ascontiguousarray(row), _HALF_LIFE) for row in known])
-    weights = np.reshape(priors, (len(positions), -1)) * np.exp(logs - logs.max(axis=0))
-    return weights / weights.sum(axis=0)
+    moves: Floats
+    costs: Floats
+    delay: int
+
+    @classmethod
+    def of(cls, subject: Subject, cost: float) -> Outcomes:
+        volatility = recent_volatility(subject.market)
+        # Damping keeps one crash from deciding years of weights; 1.25 restores a deviation of about 1.
+        moves = 1.25 * damp(np.nan_to_num(subject.returns / volatility))
+        return cls(moves, (cost / volatility).clip(max=1), subject.delay)
+
+    def record(self, positions: Floats, rate: float, half_life: float = _HALF_LIFE) -> Floats:
+        """The log evidence, known at each bar, that the mean move is `rate` x `positions`, net of costs.
+
+        `positions` is (bar,), and runs to the last bar.
+        """
+        first = len(self.moves) - len(positions)
+        held = np.array(positions, dtype=np.float64)
+        return _record(held, self.moves[first:], self.costs[first:], self.delay, rate, half_life)
+
+    def weights(self, positions: Floats, rate: float, priors: Floats) -> Floats:
+        """Each member's posterior weight. `positions` and `priors` are (member, bar)."""
+        logs = np.array([self.record(held, rate) for held in positions])
+        logs = np.where(priors > 0, logs, -np.inf)
+        weights = priors * np.exp(logs - logs.max(axis=0))
+        return weights / weights.sum(axis=0)
+
+
+@compiled
+def _record(held: Floats, moves: Floats, costs: Floats, delay: int, rate: float, half_life: float) -> Floats:
+    decay, total, before = 0.5 ** (1 / half_life), 0.0, 0.0
+    logs = np.zeros(len(held))
+    for bar in range(len(held) - delay):
+        gain = held[bar] * moves[bar] - abs(held[bar] - before) * costs[bar]
+        total = decay * total + rate * gain - (rate * held[bar]) ** 2 / 2
+        logs[bar + delay], before = total, held[bar]
+    return logs
 
 
 def from_first_bar(task: Task, learner: Learner) -> Task:
@@ -87,7 +112,7 @@ class EarnedTrust(Learner):
             symbol, tested = subject.market.symbol, slice(subject.start - len(subject.market), None)
             sides = np.array([np.sign(hinted.forecasts[symbol].score), plain_sides[symbol]])
             held = sides.clip(min=0) if task.long_only else sides
-            weights = earned_weights(held, subject, task.cost, _TRUST_RATE, [0.5, 0.5])
+            weights = Outcomes.of(subject, task.cost).weights(held, _TRUST_RATE, np.ones(held.shape))
             explanations = hinted.forecasts[symbol].explanations
             forecasts[symbol] = Forecast(
                 held[:, tested], explanations, weights[:, tested], ("hinted", "plain")

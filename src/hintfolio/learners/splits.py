@@ -10,7 +10,7 @@ import numpy as np
 
 from hintfolio.errors import InputError
 from hintfolio.features.base import Feature, Inputs, Scaler
-from hintfolio.features.volatility import recent_volatility
+from hintfolio.features.volatility import damp, recent_volatility
 from hintfolio.hints.sample import Sample, Transform
 from hintfolio.learners.base import Subject
 from hintfolio.market import Floats
@@ -109,7 +109,9 @@ class Split:
 def own_splits(table: Table, schedule: WalkForward) -> Iterator[Split]:
     """The fits of a symbol that learns from its own past alone."""
     subject, market = table.subject, table.subject.market
-    for window in schedule.windows(origin=table.origin, bars=len(market), delay=subject.delay, start=subject.start):
+    for window in schedule.windows(
+        origin=table.origin, bars=len(market), delay=subject.delay, start=subject.start
+    ):
         test = slice(max(window.test.start, subject.start), window.test.stop)
         time = market.time[window.test.start]
         yield Split(market.symbol, time, Rows(((table, window.train),)), Rows(((table, test),)))
@@ -136,7 +138,9 @@ def _scored(table: Table, first: np.datetime64, last: np.datetime64) -> slice | 
     return slice(start, stop) if start < stop else None
 
 
-def _ended(table: Table, schedule: WalkForward, refit: np.datetime64, previous: np.datetime64) -> slice | None:
+def _ended(
+    table: Table, schedule: WalkForward, refit: np.datetime64, previous: np.datetime64
+) -> slice | None:
     """The bars that a symbol lends to a pooled fit: none until it has had a full window."""
     time = table.subject.market.time
     before = int(np.searchsorted(time, refit))
@@ -155,7 +159,6 @@ def _targets(table: Table, bars: slice, cost: float, damped: bool) -> tuple[Floa
     scale = table.volatility[bars] if damped else np.full(len(returns), returns.std() or np.inf)
     targets, costs = returns / scale, cost / scale
     if damped:
-        # The score function of Student's t with 4 degrees of freedom: an outlier says little about the mean.
-        targets = 5 * targets / (4 + targets**2)
+        targets = damp(targets)
     costs[0] = 0  # no row comes before it
     return targets, costs

@@ -25,12 +25,12 @@ class Runner:
     def run(self, work: Iterable[Callable[[], Output]], total: int) -> Iterator[Output]:
         """The output of each of `total` jobs, in order. `work` is read only a few jobs ahead.
 
-        A job is a `functools.partial` that carries its own slice of the data: joblib would scatter plain
-        arguments to one worker, and they would be lost with it. Jobs should release the GIL.
+        A job is a `functools.partial` that carries its own slice of the data, so that it can be run again
+        when a worker is lost. Jobs should release the GIL.
         """
         parallel = joblib.Parallel(self.jobs, self.backend, return_as="generator", pre_dispatch="4*n_jobs")
         # With more than one thread, BLAS would fight the workers for cores and sum in another order.
-        with _thread_pools().limit(limits=1), closing(parallel((job, (), {}) for job in work)) as outputs:
+        with thread_pools().limit(limits=1), closing(parallel((job, (), {}) for job in work)) as outputs:
             for done, output in enumerate(outputs, 1):
                 if self.progress:
                     self.progress(self.label, done, total)
@@ -38,7 +38,7 @@ class Runner:
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def thread_pools() -> ThreadpoolController:
     # SciPy brings a second BLAS, and the controller sees only what is loaded when it is made.
     import scipy.linalg  # noqa: F401
 
