@@ -109,6 +109,17 @@ def test_parts_that_do_not_apply_are_left_out():
         assert not re.search(r'nan|- a year|class="(range|plot)"', page)
 
 
+def test_evaluated_positions_get_the_same_page_with_their_warnings_on_top():
+    prices = hf.datasets.simulate_market(600)
+    peeking = prices.assign(position=np.sign(prices["close"].diff().shift(-1)).fillna(0))
+    result = hf.Study(prices, trading=hf.Trading(fill="close")).evaluate(
+        peeking[["time", "symbol", "position"]]
+    )
+    page = report_html(result)
+    assert result.warnings[0] in unescape(body(page).split("<section")[0])
+    assert sections(page) == ["Equity and drawdown", "Against the controls", "By year", "Return against cost"]
+
+
 def test_a_mix_shows_its_weights_and_its_members_by_name():
     result = hf.Study(hf.datasets.simulate_market(600, symbols=2), learner=NET).run(hf.Symmetry())
     arm = result["strategy"]
@@ -130,9 +141,9 @@ def test_a_large_committee_says_that_it_is_shown_in_part():
 
 def test_a_wiped_out_sleeve_is_named_and_drawn_at_zero():
     closes = 100 * 0.999 ** np.arange(900.0)
-    closes[800:] *= 5  # against a short, as the trend was down
+    closes[800:] *= 4.6  # against a short, as the trend was down
     prices = pd.DataFrame({"SQUEEZE": closes}, pd.bdate_range("2020-01-01", periods=900))
-    result = hf.Study(prices, learner=AVERAGE).run()
+    result = hf.Study(prices, learner=AVERAGE, accept="split").run()
     page = report_html(result)
     assert "strategy lost everything on SQUEEZE" in page
     assert lines(page, "Fall from")["strategy"].iloc[-1] == -1
@@ -184,7 +195,7 @@ def test_500_wordy_symbols_stay_small():
         replace(result, arms={**result.arms, "strategy": replace(arm, forecasts=tuple(wordy))})
     )
     assert len(page.encode()) < 10e6
-    assert all(f'<th scope="row">{symbol}</th>' in page for symbol in result.timeline.symbols)
+    assert all(f"<div>{symbol}</div>" in page for symbol in result.timeline.symbols)
     assert "more are left out" in page
 
 

@@ -94,7 +94,7 @@ class Chart:
 
     title: str
     figure: dict[str, Any]  # for plotly; a trace with no x takes the figure's
-    legend: Mapping[str, Pen]  # in the order of the traces' `legendgroup` numbers
+    legend: Mapping[str, Pen]  # a trace's `meta` is the number of its entry
     caption: str = ""
 
 

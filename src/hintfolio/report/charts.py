@@ -34,6 +34,7 @@ def lines(
 ) -> Chart:
     """A line for each column, along an index of times or numbers."""
     frame = frame.iloc[thinned(frame.to_numpy(dtype=float))]
+    height = max(height, 90 + 19 * frame.shape[1])  # room for the hover label's line for each
     chart = _chart(title, frame, pens, caption, _layout(frame.index, percent, x_title, height))
     for trace, pen in zip(chart.figure["data"], chart.legend.values(), strict=True):
         trace["mode"] = "lines" if len(frame) > 1 else "markers"
@@ -74,7 +75,7 @@ def with_band(chart: Chart, name: str) -> Chart:
     lower["line"]["width"] = upper["line"]["width"] = 0
     upper |= {"fill": "tonexty", "fillcolor": pen.colour}
     for number, trace in enumerate(traces[1:]):
-        trace["legendgroup"] = str(number)
+        trace["meta"] = number
     return replace(chart, legend={name: pen, **dict(others)})
 
 
@@ -131,7 +132,7 @@ def _chart(
 ) -> Chart:
     pens = pens or colours.pens(frame.columns)
     traces = [
-        {"name": _as_text(name), "legendgroup": str(number), "y": _numbers(column.to_numpy(dtype=float))}
+        {"name": _as_text(name), "meta": number, "y": _numbers(column.to_numpy(dtype=float))}
         for number, (name, column) in enumerate(frame.items())
     ]
     figure = {"x": _places(frame.index), "data": traces, "layout": layout}
@@ -139,12 +140,13 @@ def _chart(
 
 
 def _layout(index: pd.Index, percent: bool, x_title: str, height: int) -> Json:
-    axis = {"gridcolor": _GRID, "zerolinecolor": "#afb6be", "automargin": True}
+    axis = {"gridcolor": _GRID, "zerolinecolor": "#c4cad1", "automargin": True}
     x = axis | {
         "title": {"text": _as_text(x_title)},
         "showgrid": False,
         "zeroline": False,
         "ticks": "outside",
+        "spikethickness": -2,
     }
     if isinstance(index, pd.DatetimeIndex):
         x |= {"type": "date", "hoverformat": "%Y-%m-%d" if index.is_normalized else "%Y-%m-%d %H:%M"}

@@ -15,7 +15,7 @@ _COLOURS = ("#0072b2", "#009e73", "#882255", "#56b4e9", "#999933", "#332288")
 _MEMBERS = ("#44aa99", "#ddcc77", "#882255", "#88ccee", "#117733", "#cc6677", "#332288", "#999933")
 _BY_ROLE = {
     "none": Pen("#33383f"),
-    "hold": Pen("#a3a9b0"),
+    "hold": Pen("#949ba4", width=1.6),
     "moving-average": Pen("#cc79a7"),
     "cash": Pen("#c9ced4"),
     "shifted-posts": Pen("#e69f00"),

@@ -16,9 +16,9 @@ from hintfolio.report.explanations import explanation_blocks
 from hintfolio.report.findings import Findings
 from hintfolio.report.page import Page, Section
 
-_WARNINGS_SHOWN = 5
+_WARNINGS_SHOWN = 3
 _CROWDED = 7  # lines in one chart
-_LOG_FROM = 3.0  # the ratio of the highest equity to the lowest
+_LOG_FROM = 4.0  # the ratio of the highest equity to the lowest
 
 
 def report_html(findings: Findings) -> str:
@@ -57,12 +57,13 @@ def _verdict_page(findings: Findings) -> Page:
     lead: list[Block] = [Text(wording.money(findings))]
     if testable := {name: v for name, v in findings.verdicts.items() if v.testable}:
         lead.append(Intervals(testable if several_hints else {wording.pair(v): v for v in testable.values()}))
+    lead += _warnings(findings)  # before the details, as one of them may void the verdict
     if several_hints:
         lead.append(Text("Each hint is tested against the same learner with no hint."))
     else:
         lead += [Text(wording.evidence(first))] if first.testable else []
         lead += [Text(_in_full(*other)) for other in others]
-    lead += [Bullets("What this assumes", wording.assumptions(findings)), *_warnings(findings)]
+    lead.append(Bullets("What this assumes", wording.assumptions(findings)))
     if several_hints:
         return Page(wording.title(findings), wording.tally(findings.verdicts), lead)
     return Page(wording.title(findings), wording.headline(name, first), lead, tone=first.label)
@@ -78,7 +79,7 @@ def _warnings(findings: Findings) -> Iterator[Block]:
         for name, arm in _uncrowded(findings).items()
         if (symbols := breakdowns.wiped_out(arm.book))
     ]
-    warnings = [*findings.warnings, *ruins]
+    warnings = [*ruins[:1], *findings.warnings, *ruins[1:]]  # so that neither kind can hide the other
     if warnings:
         yield Bullets("Warnings", warnings[:_WARNINGS_SHOWN], warning=True)
     if more := warnings[_WARNINGS_SHOWN:]:
@@ -106,7 +107,7 @@ def _timing_controls(findings: Findings) -> Iterator[Block]:
     book, pens = findings.headline.book, _pens(findings)
     leads, looks = {"over its mean position": timing_of(book)}, {"over its mean position": pens["strategy"]}
     if "shifted-posts" in pens:
-        yield Text("The placebo reads the same posts, but stale. A lead over it comes from timely posts.")
+        yield Text("The placebo is the same learner on stale posts, which can hold no news.")
         leads["over stale posts"] = between(book, findings["shifted-posts"].book)
         looks["over stale posts"] = pens["shifted-posts"]
     frame = breakdowns.leads(leads, findings.timeline)

@@ -11,10 +11,10 @@ for (const figure of document.querySelectorAll("figure.chart")) {
     responsive: true,
     displayModeBar: false,
   });
-  figure.querySelectorAll(".legend button").forEach((button, group) => {
+  figure.querySelectorAll(".legend button").forEach((button, entry) => {
     button.addEventListener("click", () => {
       const visible = button.getAttribute("aria-pressed") !== "true";
-      const traces = data.flatMap((trace, place) => (trace.legendgroup === String(group) ? [place] : []));
+      const traces = data.flatMap((trace, place) => (trace.meta === entry ? [place] : []));
       button.setAttribute("aria-pressed", visible);
       Plotly.restyle(plot, { visible }, traces);
     });
