@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,10 +33,11 @@ def check(
     from hintfolio.report.summary import to_json
 
     reading, posts = reading or Reading(), posts or Posts()
+    # Files are read one by one, and each may hold only some of the symbols.
+    each = reading if len(files) == 1 else replace(reading, symbols=None)
     vouched = [item for entry in accept or () for item in items(entry)]
-    report = inspect_files(
-        files, posts.posts or [], lambda path, kind: _read(path, kind, reading, posts), vouched
-    )
+    read = partial(_read, each, posts)
+    report = inspect_files(files, posts.posts or [], read, vouched, items(reading.symbols))
     if json:
         print(to_json(report))
     else:
@@ -45,9 +48,7 @@ def check(
     return 0 if report["ok"] else 2
 
 
-def _read(path: Path, kind: str, reading: Reading, posts: Posts) -> pd.DataFrame:
-    from dataclasses import replace
-
+def _read(reading: Reading, posts: Posts, path: Path, kind: str) -> pd.DataFrame:
     from hintfolio.cli.loading import posts_from, prices_from
 
     if kind == "prices":

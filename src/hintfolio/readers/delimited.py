@@ -46,6 +46,15 @@ class _Dialect:
         )
 
 
+@dataclass(frozen=True)
+class _Votes:
+    """How well a dialect fits a file's first rows."""
+
+    dated: int  # rows that hold a time
+    alike: int  # rows of the commonest width
+    has_names: bool  # whether a row of that width names a time
+
+
 def read_delimited(name: str, stem: str, data: bytes) -> Table:
     """The table in `data`, which is UTF-8 with plain line ends."""
     limits.check_lines(name, data)
@@ -56,6 +65,8 @@ def read_delimited(name: str, stem: str, data: bytes) -> Table:
         raise InputError(f"{name}: this is not text. If it is UTF-16, pass --encoding utf-16-le.")
     if re.match(rb"\s*<(!doctype|html|\?xml|table)", head, re.I):
         raise InputError(f"{name}: this is a web page or XML, not a table. Save it as CSV or Excel.")
+    if re.match(rb'\s*(```|//|#).*\n\s*[\[{]\s*["{]', head):
+        raise InputError(f"{name}: a comment or a code fence comes before the JSON. Remove it.")
     dialect = _dialect(name, head)
     data = dialect.separated(data)
     if dialect.separator in "\t|" and b'"' in data and _is_unquoted(data, dialect):
@@ -95,32 +106,26 @@ def _is_padded(data: bytes, separator: str) -> bool:
 def _dialect(name: str, head: bytes) -> _Dialect:
     """The separator under which most rows hold a time, or failing that, are as wide as each other."""
     marked = [_Dialect(separator) for separator in _SEPARATORS if separator.encode() in head]
-    spaced = [_Dialect("\t", gap=gap) for gap in _GAPS]
-    regular = []
-    for dialects in (marked, spaced):
-        votes = {dialect: _votes(name, dialect, head) for dialect in dialects}
-        most = max((dated for dated, _ in votes.values()), default=0)
-        fitting = [dialect for dialect, (dated, _) in votes.items() if most and dated > most / 2]
-        if fitting and dialects is spaced:
-            return max(fitting, key=lambda dialect: votes[dialect][1])
-        if fitting:
-            return fitting[0]
-        regular += [(alike, dialect) for dialect, (_, alike) in votes.items()]
-        if any(alike > 1 for alike, _ in regular):
-            break
-    return max(regular, key=lambda pair: pair[0])[1]
+    votes = {dialect: _votes(name, dialect, head) for dialect in marked}
+    most = max((vote.dated for vote in votes.values()), default=0)
+    if most:
+        return next(dialect for dialect, vote in votes.items() if vote.dated > most / 2)
+    if not any(vote.has_names for vote in votes.values()):
+        spaced = {dialect: _votes(name, dialect, head) for dialect in (_Dialect("\t", gap=g) for g in _GAPS)}
+        if not votes or any(vote.dated for vote in spaced.values()):
+            most = max(vote.dated for vote in spaced.values())
+            votes = {dialect: vote for dialect, vote in spaced.items() if vote.dated >= most / 2}
+    return max(votes, key=lambda dialect: (votes[dialect].has_names, votes[dialect].alike))
 
 
-def _votes(name: str, dialect: _Dialect, head: bytes) -> tuple[int, int]:
-    """Of the first rows, how many hold a time, and how many have the commonest width."""
+def _votes(name: str, dialect: _Dialect, head: bytes) -> _Votes:
     rows = [row for row in islice(dialect.reader(dialect.separated(head)), SAMPLE_ROWS) if len(row) > 1]
     widths = Counter(map(len, rows))
     width, alike = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
     if dialect.gap is None:
         limits.check_shape(name, 0, width)
-    elif not any(len(row) == width and names.ranked(row, "time") for row in rows[:_VOTERS]):
-        alike -= bool(alike)  # a header that fits settles a tie
-    return sum(bool(time_places(row)) for row in rows[-_VOTERS:]), alike
+    has_names = any(len(row) == width and names.ranked(row, "time") for row in rows[:_VOTERS])
+    return _Votes(sum(bool(time_places(row)) for row in rows[-_VOTERS:]), alike, has_names)
 
 
 def _is_unquoted(data: bytes, dialect: _Dialect) -> bool:
@@ -150,8 +155,11 @@ def _read_regular(
         or (_is_padded(data, dialect.separator) and b'"' in data)
     ):
         return None
-    text = {str(place): pl.String() for place in range(width)}
+    text: dict[str, pl.DataType] = {str(place): pl.String() for place in range(width)}
     typed = text | {str(place): pl.Float64() for place in range(width) if _is_plain(body, place)}
+    typed |= {
+        str(place): pl.Int64() for place in names.ranked(header.names, "volume") if _is_whole(body, place)
+    }
     for schema in (typed, text) if typed != text else (text,):
         try:
             cells = pl.read_csv(
@@ -172,6 +180,10 @@ def _is_plain(rows: list[Row], place: int) -> bool:
     """Whether a column holds numbers with a decimal point, which need no second look."""
     cells = [row[place] for row in rows if place < len(row)]
     return any(map(_CLEAR_FRACTION.fullmatch, cells)) and all(map(_PLAIN_NUMBER.fullmatch, cells))
+
+
+def _is_whole(rows: list[Row], place: int) -> bool:
+    return all(row[place].isdigit() for row in rows if place < len(row))
 
 
 def _read_by_row(name: str, data: bytes, dialect: _Dialect, header: Header) -> pl.DataFrame:

@@ -1,11 +1,13 @@
 """Paths to bytes: folders are listed, archives unpacked within the limits, and text made UTF-8."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import os
 import re
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -14,11 +16,15 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 import charset_normalizer
-import zstandard
 
 from hintfolio.errors import InputError
 from hintfolio.readers import limits
 from hintfolio.readers.plain_text import printable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -27,16 +33,15 @@ _STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
     # Reddit's dumps are packed with the largest window.
-    b"\x28\xb5\x2f\xfd": lambda packed: zstandard.ZstdDecompressor(max_window_size=1 << 31).stream_reader(
-        packed, read_across_frames=True
+    b"\x28\xb5\x2f\xfd": lambda data: zstd.open(
+        data, options={zstd.DecompressionParameter.window_log_max: 31}
     ),
 }
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _SUFFIXES = re.compile(
-    r"(\.(csv|tsv|tab|txt|dat|prn|asc|xls[xmb]?|ods|parquet|pq|jsonl?|ndjson|js|gz|bz2|xz|zst|zip))+$", re.I
+    r"(\.(csv|tsv|tab|txt|dat|prn|asc|xls[xm]?|parquet|pq|jsonl?|ndjson|js|gz|bz2|xz|zst|zip))+$", re.I
 )
 _NOT_DATA = re.compile(r"[._]|~\$|(read_?me|licen[cs]e|notes)\b", re.I)
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _NESTING = 3
 
 
@@ -57,7 +62,7 @@ class File:
         """The text in UTF-8, with no byte-order mark and with plain line ends."""
         data = self.data
         if encoding or not data.isascii():
-            data = _decoded(self.name, data, encoding).removeprefix("\ufeff").encode(errors="replace")
+            data = _as_utf8(self.name, data, encoding).removeprefix(codecs.BOM_UTF8)
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
@@ -143,7 +148,7 @@ def _unpacked(file: File, allowance: _Allowance, layers: int) -> Iterator[File]:
             members = _members(file, allowance)
     except InputError:
         raise
-    except (*_DAMAGE, zstandard.ZstdError) as error:
+    except (*_DAMAGE, zstd.ZstdError) as error:
         raise InputError(
             f"{file.name}: the archive is damaged, cut short or locked ({printable(str(error)):.80}). "
             "Download it again, or unpack it first."
@@ -156,11 +161,11 @@ def _members(file: File, allowance: _Allowance) -> list[File]:
     """The data files in a zip archive. A workbook is a zip too: it is measured, and stays whole."""
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-        is_workbook = not _WORKBOOK_PARTS.isdisjoint(archive.namelist())
+        is_workbook = "xl/workbook.xml" in archive.namelist()
         if len(entries) > 1 and not is_workbook:
             entries = [entry for entry in entries if _is_data(PurePath(entry.filename))]
         if not entries:
-            raise InputError(f"{file.name}: the archive has no data file. Check that it is the right one.")
+            raise InputError(f"{file.name}: the archive has no data file. Save the data as CSV or xlsx.")
         limits.check_size(file.name, sum(entry.file_size for entry in entries))
         members = []
         for entry in sorted(entries, key=lambda entry: entry.filename):
@@ -170,10 +175,10 @@ def _members(file: File, allowance: _Allowance) -> list[File]:
     return [file] if is_workbook else members
 
 
-def _decoded(name: str, data: bytes, encoding: str | None) -> str:
+def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     if encoding:
         try:
-            return data.decode(encoding)
+            return data.decode(encoding).encode()
         except LookupError:
             raise InputError(f'There is no encoding "{printable(encoding)}". Try utf-8 or gb18030.') from None
         except UnicodeError as error:
@@ -189,4 +194,4 @@ def _decoded(name: str, data: bytes, encoding: str | None) -> str:
             f"{name}: its encoding is not UTF-8, UTF-16 or Windows-1252. If it is text, pass --encoding, "
             "such as gb18030 (Chinese), cp932 (Japanese), cp949 (Korean) or cp1251 (Cyrillic)."
         )
-    return str(best)
+    return data if best.encoding == "utf_8" else str(best).encode()

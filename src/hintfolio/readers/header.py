@@ -13,7 +13,7 @@ from hintfolio.readers.table import Table
 
 Row = list[str]
 
-_FRACTION = re.compile(r"[-+]?[0-9]*[.,][0-9]+")
+_FRACTION = re.compile(r"\W{0,2}[0-9.,]{0,20}[.,][0-9]+")
 _PRICE_ROLES = ("open", "high", "low", "close", "adjusted", "volume")
 _EDGE = 100  # a time is looked for in this many cells at either end of a row
 
@@ -106,7 +106,7 @@ def _stacked(block: list[Row], width: int) -> tuple[Row, Row | None]:
             continue
         label, *cells = rows[other]
         is_one_ticker = other > index and len(cells) > 2 and len(set(cells)) == 1
-        if names.plays(label, "symbol") or is_one_ticker or len(set(fields)) < len(fields):
+        if time_name or names.plays(label, "symbol") or is_one_ticker or len(set(fields)) < len(fields):
             tickers = _spanned(rows[other])
             return _spanned(header), [tickers[0] if label and not names.is_known(label) else "", *tickers[1:]]
     return header, None

@@ -9,15 +9,20 @@ import pandas as pd
 
 from hintfolio.errors import InputError
 from hintfolio.readers.checks import Finding, check_data, check_posts
+from hintfolio.readers.symbols import matched
 from hintfolio.readers.table import NoPricesError
 
 Reader = Callable[[Path, str], pd.DataFrame]  # reads a path as "prices" or as "posts"
 
 
 def inspect_files(
-    paths: Sequence[Path], post_paths: Sequence[Path], read: Reader, accept: Iterable[str]
+    paths: Sequence[Path],
+    post_paths: Sequence[Path],
+    read: Reader,
+    accept: Iterable[str],
+    symbols: Sequence[str],
 ) -> dict[str, Any]:
-    """What was read from each path, and the findings. One of `paths` that holds no prices is read as posts."""
+    """What was read from each path, and the findings. One of `paths` with no prices is read as posts."""
     files: list[dict[str, Any]] = []
     frames: dict[str, list[pd.DataFrame]] = {"prices": [], "posts": []}
     for path, kind in [*((path, "prices") for path in paths), *((path, "posts") for path in post_paths)]:
@@ -40,6 +45,10 @@ def inspect_files(
         }
         files.append({"path": str(path), **understood, "error": None})
     findings = _findings(frames["prices"], frames["posts"], list(accept))
+    if symbols and frames["prices"]:
+        known = {symbol for frame in frames["prices"] for symbol in frame["symbol"].unique()}
+        kept = matched(symbols, known, "symbol", "the price files")
+        findings = [finding for finding in findings if finding.symbol in kept]
     return {
         "ok": not any(file["error"] for file in files) and not any(finding.blocking for finding in findings),
         "files": files,

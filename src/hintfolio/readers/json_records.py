@@ -25,16 +25,19 @@ _CONTAINERS = ("data", "messages", "statuses", "tweets", "tweet", "posts", "chil
 _RARE = ("symbol", "ticker", "title", "text", "body", "selftext", "full_text")
 _RARE_NESTED = ("extended_tweet", "note_tweet", "entities", "symbols")
 _SPACE = re.compile(r"[\s,]*")
+_ONE_BRACKET = bytes.maketrans(b"{", b"[")
+_NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
 def read_json(name: str, stem: str, data: bytes, wanted: Wanted) -> Table:
     """The records in `data`. Only the `wanted` fields are filled in, as a tweet has hundreds."""
-    _check_depth(name, data)
     first_line = data[: limits.LINE_BYTES].partition(b"\n")[0].strip()
     is_lines = first_line.startswith(b"{") and first_line.endswith(b"}")
     if is_lines:
         limits.check_lines(name, data)
+    if not is_lines or b"[" * (limits.JSON_DEPTH + 1) in data.translate(_ONE_BRACKET, _NOT_OPENING):
+        _check_depth(name, data)  # a line with few brackets cannot be deep
     fields = _flat_lines(data, wanted) if is_lines else None
     if fields is None:
         records = (record for value in _values(name, data, is_lines) for record in _records(value))
@@ -141,7 +144,7 @@ def _contents(page: dict[str, Any]) -> Any:
                 return [page["columns"], *page[key]]
             return page[key]
     timed = next((value for key, value in page.items() if names.plays(key, "time")), None)
-    if isinstance(timed, dict) and len(timed) > 1 and all(isinstance(v, dict) for v in page.values()):
+    if isinstance(timed, dict) and all(isinstance(v, dict) for v in page.values()):
         return [{key: values.get(row) for key, values in page.items()} for row in timed]  # pandas' own form
     if isinstance(timed, list):
         columns = {key: values for key, values in page.items() if isinstance(values, list)}

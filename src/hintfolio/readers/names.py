@@ -77,7 +77,7 @@ _NAMES = {
         überschrift, schlagzeile, título, titular, titre, titolo_notizia, tytuł, заголовок, 标题,
         帖子标题, 標題, タイトル, 見出し, 제목""",
     "id": "id_str, id, tweet_id, post_id, message_id, comment_id, status_id",
-    "position": "position, positions, target_position, weight, target_weight, exposure, allocation, signal, pos",
+    "position": "position, positions, target_position, weight, target_weight, exposure, allocation, signal",
     "score": "score",
     "arm": "arm",
 }

@@ -30,14 +30,23 @@ _POWERS = {
     "億": 8,
     "억": 8,
 }
-_NUMBER = rf"^(?P<sign>[-+(]?)(?P<digits>[0-9.,]*[0-9][0-9.,]*)(?:e(?P<power>[-+]?[0-9]{{1,3}}))?(?P<unit>{'|'.join(_POWERS)})?\.?\)?$"
+_NUMBER = (
+    r"^(?P<sign>[-+(]?)(?P<digits>[0-9.,]*[0-9][0-9.,]*)(?:e(?P<power>[-+]?[0-9]{1,3}))?"
+    rf"(?P<unit>{'|'.join(_POWERS)})?\.?\)?$"
+)
 _LOOKS_NUMERIC = re.compile(r"[^\d\s]{0,4}\s?\d[\d\s.,'’]*(e[-+]?\d+)?\s?[^\d\s]{0,4}", re.I)
 
 
 def _proof(point: str, thousands: str) -> str:
     """The pattern of a number whose decimal mark can only be `point`."""
     p, t = re.escape(point), re.escape(thousands)
-    return rf"^(\d*{p}(\d{{1,2}}|\d{{4,}})|(0|\d{{4,}})?{p}\d+|[\d{t}]+{t}\d{{3}}{p}\d*|\d+({t}\d{{2,3}})+{t}\d{{3}})$"
+    proofs = (
+        rf"\d*{p}(\d{{1,2}}|\d{{4,}})",  # 1.5: no group of thousands
+        rf"(0|\d{{4,}})?{p}\d+",  # 0.125 and 1234.567
+        rf"[\d{t}]+{t}\d{{3}}{p}\d*",  # 1,234.567
+        rf"\d+({t}\d{{2,3}})+{t}\d{{3}}",  # 1,234,567 and India's 12,34,567
+    )
+    return f"^({'|'.join(proofs)})$"
 
 
 _PROOFS = {".": _proof(".", ","), ",": _proof(",", ".")}

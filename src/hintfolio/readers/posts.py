@@ -15,6 +15,7 @@ from hintfolio.readers.numerals import Numbers
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.reading import Reading, counted
 from hintfolio.readers.series import TEXT
+from hintfolio.readers.spellings import readings
 from hintfolio.readers.symbols import coded, listed, loosely
 from hintfolio.readers.table import Columns, Mask, Table, is_missing
 from hintfolio.readers.timeline import Timeline, find_timeline, holds_times
@@ -35,7 +36,7 @@ def read_posts(
     sheet: str | int | None = None,
     symbols: str | Iterable[str] | None = None,
 ) -> pd.DataFrame:
-    """Read a file, a folder or a list of them into a frame of `time` (UTC), `symbol` and `text`, oldest first.
+    """Read a file, a folder or a list of them into a frame of `time` (UTC), `symbol, text`, oldest first.
 
     A post has a row for each symbol that the file gives it, or one row with the symbol missing. Its text is
     its title and its body. A post with only a date counts as written at the end of that day. Duplicates are
@@ -103,6 +104,7 @@ def _posts(table: Table, reading: Reading) -> pl.DataFrame:
     is_date = _is_date_only(timeline) & is_dated
     identity = _column(table, places["id"][0]) if places["id"] else pl.lit(None, pl.String)
     if is_date.any():
+        _refuse_months(timeline)
         reading.notes["a post with only a date counts as written at the end of that day"] = None
         local = timeline.stamps.local
         ends = np.where(is_date, local + DAY - np.timedelta64(1, "us"), local)
@@ -178,32 +180,35 @@ def _is_date_only(timeline: Timeline) -> Mask:
     return ~stamps.has_clock
 
 
+def _refuse_months(timeline: Timeline) -> None:
+    """A month's first day does for a monthly bar, but would show its posts weeks too soon."""
+    cells = timeline.table.column(timeline.place).cast(pl.String)
+    firsts = timeline.stamps.local.astype("M8[M]") == timeline.stamps.local
+    for cell in cells.filter(firsts).unique(maintain_order=True):
+        if "month" in readings(cell.strip().lower()):
+            problem = "has no day. Export the posts again with their dates."
+            raise timeline.table.fault(cells.index_of(cell) or 0, timeline.place, problem)
+
+
 def _symbols(table: Table, places: list[int]) -> pl.Expr:
     """Each post's symbols, with commas between them, from cells such as "$aapl $msft" or "['AAPL']"."""
     choices = []
     for place in places:
         codes, cells = coded(table, place)
         is_tag = names.fold(table.names[place]).startswith(("entities", "cashtags"))
-        joined = []
-        for cell in cells:
-            found = [part.strip() for part in _LIST.split(cell)]
-            found = [s.lstrip("$").upper() if is_tag or s.startswith("$") else s for s in found]
-            joined.append(
-                ",".join(
-                    sorted(
-                        {
-                            s
-                            for s in found
-                            if (s.isalpha() and s.isupper() and s != "NULL") or not is_missing(s)
-                        }
-                    )
-                )
-                or None
-            )
+        joined = [_listed_in(cell, is_tag) for cell in cells]
         choices.append(
             pl.Series([*joined, None], dtype=pl.String).gather(np.where(codes < 0, len(cells), codes))
         )
     return pl.coalesce(*choices, pl.lit(None, pl.String))
+
+
+def _listed_in(cell: str, is_tag: bool) -> str | None:
+    parts = [part.strip() for part in _LIST.split(cell)]
+    # NA and NAN are tickers; nan and N/A are gaps.
+    parts = [part for part in parts if not is_missing(part) or re.fullmatch("[A-Z]{2,3}", part)]
+    symbols = {part.lstrip("$").upper() if is_tag or part.startswith("$") else part for part in parts}
+    return ",".join(sorted(symbols - {""}, key=str.upper)) or None
 
 
 def _by_symbol(posts: pl.DataFrame, reading: Reading) -> pl.DataFrame:

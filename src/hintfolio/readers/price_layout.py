@@ -178,7 +178,7 @@ def _wide(numbers: Numbers, numeric: list[int], places: dict[str, int], is_long:
         return [Quote(None if is_long else tidy(table.names[kept[0]]), {"close": kept[0], **others})]
     if 4 <= len(kept) <= 7 and _are_bars(numbers, kept[:4]) and _touch(numbers, kept[:4]):
         raise InputError(
-            f"{table.name}: its columns hold one series' open, high, low and close, under unknown names. Pass "
+            f"{table.name}: it holds one series' open, high, low and close, under unknown names. Pass "
             f"--columns open={kept[0] + 1},high={kept[1] + 1},low={kept[2] + 1},close={kept[3] + 1}."
         )
     return [Quote(tidy(table.names[place]), {"close": place}) for place in kept]

@@ -1,17 +1,18 @@
 """Rows of numbers by time and symbol, from any number of tables, to one long frame."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import polars as pl
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError
 from hintfolio.market import Floats, Integers, Times
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.reading import Reading, counted
-from hintfolio.readers.symbols import loosely
+from hintfolio.readers.symbols import matched
 from hintfolio.readers.table import Mask
 
 _KINDS = {"daily": "daily", "naive": "intraday with no zone", "zoned": "intraday with a zone"}
@@ -83,11 +84,7 @@ TEXT = pd.Series([""]).dtype  # pandas' own type for text, which changed in vers
 def chosen(blocks: list[Block], asked: list[str], part: int, kind: str, where: str) -> list[Block]:
     """The rows whose label has one of `asked` as its `part`."""
     known = {label[part] for block in blocks for label in block.labels} - {""}
-    by_loose = {loosely(name): name for name in sorted(known)}
-    for name in asked:
-        if loosely(name) not in by_loose:
-            raise unknown(kind, printable(name), map(printable, known), where=where)
-    kept = {name if name in known else by_loose[loosely(name)] for name in asked}
+    kept = matched(asked, known, kind, where)
     blocks = [
         b.where(np.array([label[part] in kept for label in b.labels])[b.codes]) for b in blocks if b.labels
     ]
@@ -106,8 +103,9 @@ def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
     for block in blocks:
         if block.kind != blocks[0].kind:
             raise InputError(
-                f"{blocks[0].place} {blocks[0].rows[0]} is {_KINDS[blocks[0].kind]}, but {block.place} "
-                f"{block.rows[0]} is {_KINDS[block.kind]}. Pass --tz if both are intraday, or read them apart."
+                f"{blocks[0].place} {blocks[0].rows[0]} is {_KINDS[blocks[0].kind]}, "
+                f"but {block.place} {block.rows[0]} is {_KINDS[block.kind]}. "
+                "Pass --tz if both are intraday, or read them apart."
             )
     labels = sorted({b.labels[code] for b in blocks for code in np.flatnonzero(np.bincount(b.codes))})
     ranks = {label: rank for rank, label in enumerate(labels)}
@@ -120,9 +118,9 @@ def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
         for name in dict.fromkeys(name for block in blocks for name in block.values)
     }
     order = _order(time, codes, len(labels))
-    series = Series(
-        blocks, order, time[order], codes[order], labels, {n: v[order] for n, v in values.items()}
-    )
+    with ThreadPoolExecutor() as threads:
+        time, codes, *columns = threads.map(lambda array: array.take(order), [time, codes, *values.values()])
+    series = Series(blocks, order, time, codes, labels, dict(zip(values, columns, strict=True)))
     return _without_repeats(series, reading)
 
 
@@ -166,9 +164,9 @@ def _without_repeats(series: Series, reading: Reading) -> Series:
             label = printable(" ".join(series.labels[series.codes[row]]).strip()) or "the series"
             when = str(pd.Timestamp(series.time[row])).removesuffix(" 00:00:00")
             raise InputError(
-                f"{series.place(row - 1)} and {series.place(row)}: {label} has the duplicate date {when}, with "
-                f"a {name} of {column[row - 1]:.10g} and of {column[row]:.10g}. Remove the wrong row. If they "
-                "are different symbols, name their column with --columns symbol=NAME."
+                f"{series.place(row - 1)} and {series.place(row)}: {label} has the duplicate date {when}, "
+                f"with a {name} of {column[row - 1]:.10g} and of {column[row]:.10g}. Remove the wrong row. "
+                "If they are different symbols, name their column with --columns symbol=NAME."
             )
     reading.skip("duplicate", len(later))
     kept = np.r_[True, ~is_repeat]

@@ -107,7 +107,7 @@ def readings(text: str) -> dict[str, date]:
     elif not month and len(numbers) == 2 and re.fullmatch(r"\d{4}([-/]\d\d|年\d+月)|\d\d/\d{4}", text):
         month_number, year = sorted(numbers, key=len)
         orders = {"month": (year, month_number, "1")}
-    elif not month and len(numbers) == 3:
+    elif not month and len(numbers) == 3 and not re.search(r"\d\s+\d+[.,]\d", text):
         a, b, c = numbers
         orders = {"ymd": (a, b, c), "dmy": (c, b, a), "mdy": (c, a, b)}
     return {order: found for order, parts in orders.items() if (found := _date(*parts))}

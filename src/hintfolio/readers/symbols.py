@@ -7,10 +7,11 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from hintfolio.errors import unknown
 from hintfolio.market import Integers, Times
 from hintfolio.readers import names
 from hintfolio.readers.numerals import Numbers
-from hintfolio.readers.plain_text import restore_cell
+from hintfolio.readers.plain_text import printable, restore_cell
 from hintfolio.readers.table import Columns, Table
 
 _COPY = re.compile(r"\s*(\(\d+\)|- copy|stock price history|historical data|historische daten)\s*$", re.I)
@@ -43,7 +44,17 @@ def coded(table: Table, place: int) -> tuple[Integers, list[str]]:
         symbols = [symbol.zfill(6) if symbol.isdigit() else symbol for symbol in symbols]
     if blanks := [code for code, symbol in enumerate(symbols) if not symbol]:
         codes = np.where(np.isin(codes, blanks), -1, codes)
-    return codes, symbols
+    return codes, _in_one_case(symbols, codes)
+
+
+def _in_one_case(symbols: list[str], codes: Integers) -> list[str]:
+    """AAPL, aapl and Aapl in their commonest spelling. BCpC, a preferred share, is not BCPC."""
+    keys = [s.upper() if s in (s.lower(), s.capitalize()) else s for s in symbols]
+    if len(set(keys)) == len(keys):
+        return symbols
+    counts = np.bincount(codes + 1, minlength=len(symbols) + 1)[1:]
+    commonest = {key: symbol for _, key, symbol in sorted(zip(counts, keys, symbols, strict=True))}
+    return [commonest[key] for key in keys]
 
 
 def tidy(symbol: str) -> str:
@@ -67,6 +78,15 @@ def listed(symbols: str | Iterable[object] | None) -> list[str] | None:
         return None
     asked = symbols.split(",") if isinstance(symbols, str) else map(str, symbols)
     return list(dict.fromkeys(symbol.strip() for symbol in asked if symbol.strip())) or None
+
+
+def matched(asked: Iterable[str], known: set[str], kind: str, where: str) -> set[str]:
+    """The `known` names that the user means by `asked`."""
+    by_loose = {loosely(name): name for name in sorted(known)}
+    for name in asked:
+        if loosely(name) not in by_loose:
+            raise unknown(kind, printable(name), map(printable, known), where=where)
+    return {name if name in known else by_loose[loosely(name)] for name in asked}
 
 
 def loosely(symbol: str) -> str:

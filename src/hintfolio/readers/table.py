@@ -18,7 +18,8 @@ Columns = Mapping[str, str | int]
 
 SAMPLE_ROWS = 200
 _MISSING = re.compile(
-    r"[-–—.?*/\\]*|#?n[/.]?[acd]\.?( .*)?|n/?[ad]n?|nat|null|none|nil|<na>|\\n|k\.a\.|missing|#.*[!?]|#nv|#div/0!?",
+    r"[-–—.?*/\\]*|#?n[/.]?[acd]\.?( .*)?|n/?[ad]n?|nat|null|none|nil|<na>|\\n|k\.a\."
+    r"|missing|#.*[!?]|#nv|#div/0!?",
     re.I,
 )
 

@@ -1,5 +1,6 @@
 """Which column of a table holds its times, and where on the world's clock they fall."""
 
+import functools
 import re
 import zoneinfo
 from collections.abc import Callable
@@ -72,7 +73,8 @@ class Timeline:
         if (stamps.is_midnight | ~rows).all():
             return local, "daily"
         if _is_daily(local, symbols, rows):
-            if tz and stamps.offset is not None and stamps.is_midnight[rows].mean() < 0.4:
+            is_own_day = stamps.is_midnight[rows].mean() > 0.2 or _opens_the_evening_before(local[rows])
+            if tz and stamps.offset is not None and not is_own_day:
                 zoned = pl.Series(self.instants(rows, tz, False)).dt.replace_time_zone("UTC")
                 local = zoned.dt.convert_time_zone(tz).dt.replace_time_zone(None).to_numpy()
             return _dates(local, rows), "daily"
@@ -87,6 +89,7 @@ class Timeline:
 
 
 def find_timeline(table: Table, columns: Columns, date_format: str | None) -> Timeline:
+    table = _with_whole_dates(table)
     place = table.named(columns["time"]) if "time" in columns else _time_place(table, date_format)
     clock = table.named(columns["clock"]) if "clock" in columns else _clock_place(table, place)
     stamps = read_stamps(table, place, clock, date_format)
@@ -99,11 +102,21 @@ def find_timeline(table: Table, columns: Columns, date_format: str | None) -> Ti
     return timeline
 
 
+def _with_whole_dates(table: Table) -> Table:
+    """The table with the whole date under "day", if year, month and day each have a column."""
+    folded = [names.fold(name) for name in table.names]
+    if not {"year", "month", "day"} <= set(folded):
+        return table
+    parts = [table.cells.columns[folded.index(part)] for part in ("year", "month", "day")]
+    whole = pl.concat_str(pl.col(parts).cast(pl.String).str.strip_suffix(".0"), separator="-")
+    return replace(table, cells=table.cells.with_columns(whole.alias(parts[-1])))
+
+
 def zone_named(tz: object) -> str | None:
     """The IANA name of the zone `tz`, given in any letter case."""
     if tz is None:
         return None
-    known = {name.casefold(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}}
+    known = _zones()
     name = str(tz).strip()
     if name.casefold() not in known:
         raise unknown("time zone", printable(name), known.values())
@@ -112,6 +125,11 @@ def zone_named(tz: object) -> str | None:
     except pl.exceptions.PolarsError:
         raise InputError(f'The time zone "{name}" is too new. Pass a nearby city as --tz.') from None
     return known[name.casefold()]
+
+
+@functools.cache
+def _zones() -> dict[str, str]:
+    return {name.casefold(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}}
 
 
 def _share(table: Table, place: int, test: Callable[[str], object]) -> bool:
@@ -161,8 +179,8 @@ def _require_one(table: Table, places: list[int]) -> None:
     for place in places[1:]:
         if not table.column(place).equals(table.column(places[0])):
             raise InputError(
-                f"{table.name}: columns {places[0] + 1} and {place + 1} are both called {table.label(place)}, "
-                "and their dates differ. Save each series in a file of its own, or pass --columns by number."
+                f"{table.name}: columns {places[0] + 1} and {place + 1} are both {table.label(place)}, "
+                "and their dates differ. Save each series in its own file, or pass --columns by number."
             )
 
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from hintfolio.market import Floats, Times
 from hintfolio.readers import spellings
-from hintfolio.readers.table import Mask, Table, first
+from hintfolio.readers.table import Mask, Table
 
 DAY = np.timedelta64(1, "D")
 
@@ -27,6 +27,8 @@ _USUAL = (
 )
 _TWITTER = "%a %b %d %H:%M:%S +0000 %Y"
 _OFFSET = re.compile(r"(?<=:\d\d)(?:\.\d+)?(Z|([+-])(\d\d):?(\d\d))$")
+_LAST_OFFSET = r"(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<east_minutes>[0-9]{2})(?:\s|$)"
+_ANY_ORDER = re.compile(r"\D*([0-9]{1,2}\W+){2}[0-9]+\D*")
 _EARLIEST, _LATEST = np.datetime64("1600", "us"), np.datetime64("2250", "us")
 _EXCEL_ZERO = np.datetime64("1899-12-30", "us")
 
@@ -59,7 +61,7 @@ def read_stamps(table: Table, place: int, clock: int | None, date_format: str | 
     elif date_format:
         stamps = _formatted(table, place, _digits(cells), date_format)
     else:
-        stamps = _usual(cells) or _counted(cells) or _spelled(table, place, _digits(cells))
+        stamps = _usual(cells) or _counted(cells) or _spelled(table, place, cells)
     is_absurd = (stamps.local < _EARLIEST) | (stamps.local > _LATEST)
     if is_absurd.any():
         return replace(stamps, local=np.where(is_absurd, np.datetime64("NaT"), stamps.local))
@@ -131,9 +133,6 @@ def _formatted(table: Table, place: int, cells: pl.Series, date_format: str) -> 
             stamps, local=np.where(is_future, _micros(times.dt.offset_by("-100y")), stamps.local)
         )
     return stamps if clocks is None else _with_clocks(stamps.local, clocks)
-
-
-_LAST_OFFSET = r"(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<east_minutes>[0-9]{2})(?:\s|$)"
 
 
 def _usual(cells: pl.Series) -> Stamps | None:
@@ -208,66 +207,55 @@ def _are_packed_dates(numbers: Floats) -> bool:
 
 
 def _spelled(table: Table, place: int, cells: pl.Series) -> Stamps:
-    """Any spelling: the clock is cut out of each cell, and the few distinct dates are read one by one."""
-    text = cells.str.slice(0, 120).str.normalize("NFKC").str.to_lowercase()
-    text = text.str.replace(spellings.PACKED, "${1} ${2}:${3}:${4}${5}").str.replace(
-        r"(:\d\d):(z| |[+-]|$)", "${1}${2}"
-    )
-    clocks = text.str.extract_groups(spellings.CLOCK).struct.unnest()
+    """Any spelling: the clock is cut out of each distinct cell, and the dates are read one by one."""
+    cells = cells.cast(pl.String).fill_null("")
+    rows = cells.arg_unique()
+    text = _digits(cells[rows]).str.slice(0, 120).str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace(spellings.PACKED, "${1} ${2}:${3}:${4}${5}")
+    text = text.str.replace(r"(:\d\d):(z| |[+-]|$)", "${1}${2}")  # a packed clock with no seconds
     days = text.str.replace(spellings.CLOCK, " ").str.strip_chars()
-    choices = {
-        day: found
-        for day in days.drop_nulls().unique(maintain_order=True)
-        if (found := spellings.readings(day))
-    }
-    dates = _settled(table, place, days, choices)
-    local = (
-        days.replace_strict(dates, default=None, return_dtype=pl.Date)
-        if dates
-        else days.clear(len(days)).cast(pl.Date)
-    )
-    return _with_clocks(_micros(local), clocks)
+    firsts = days.arg_unique()
+    dates = _settled(table, place, dict(zip(days[firsts], rows[firsts], strict=True)))
+    local = days.replace_strict(dates, return_dtype=pl.Date)
+    stamps = _with_clocks(_micros(local), text.str.extract_groups(spellings.CLOCK).struct.unnest())
+    if len(rows) == len(cells):
+        return stamps
+    codes = cells.cast(pl.Enum(cells[rows])).to_physical().to_numpy()
+    offset = None if stamps.offset is None else stamps.offset[codes]
+    return Stamps(stamps.local[codes], offset, stamps.has_clock[codes])
 
 
-def _settled(
-    table: Table, place: int, days: pl.Series, choices: dict[str, dict[str, date]]
-) -> dict[str, date]:
-    """Each text's date, under the one order of day, month and year that fits the whole column."""
-    dates = {text: next(iter(found.values())) for text, found in choices.items()}
+def _settled(table: Table, place: int, rows: dict[str, int]) -> dict[str, date | None]:
+    """Each text's date, under the one order of day, month and year that fits all. `rows` locate them."""
+    choices = {text: spellings.readings(text) for text in rows}
+    dates = {text: next(iter(found.values()), None) for text, found in choices.items()}
     # 2024-01-31 and 31 Jan 2024 can be read in one way only, whatever is around them.
-    numeric = {
-        text: found for text, found in choices.items() if re.fullmatch(r"\D*(\d\d?\W+){2}\d+\D*", text)
-    }
-    if not numeric:
-        return dates
-    fits = {
-        order: [found[order] for found in numeric.values() if order in found]
-        for order in ("dmy", "mdy", "ymd")
-    }
-    orders = [order for order, fitted in fits.items() if len(fitted) == max(map(len, fits.values()))]
-    if "ymd" in orders and len(orders) > 1 and len(numeric) > 2:
-        # Two-digit years: from row to row it is the day that moves, not the year.
-        steps = {
-            order: np.median(np.abs(np.diff([day.toordinal() for day in fits[order]]))) for order in orders
-        }
-        other = min(step for order, step in steps.items() if order != "ymd")
-        if max(steps["ymd"], other) > 10 * min(steps["ymd"], other):
-            orders = ["ymd"] if steps["ymd"] < other else orders[:-1]
-    for text, found in numeric.items():
+    open_ = {text: found for text, found in choices.items() if found and _ANY_ORDER.fullmatch(text)}
+    orders = _orders(list(open_.values()))
+    for text, found in open_.items():
         meanings = list(dict.fromkeys(found[order] for order in orders if order in found))
-        if len(meanings) > 1 or not meanings:
-            row = first((days == text).fill_null(False).to_numpy())
+        if len(meanings) > 1:
             spelled = " or ".join(f"{day.day} {day:%B %Y}" for day in meanings)
-            problem = (
-                f"could be {spelled}" if meanings else "has its day and month in another order than the rest"
-            )
-            raise table.fault(row, place, f'{problem}. Pass --date-format, such as "%d/%m/%Y" or "%m/%d/%y".')
+            problem = f'could be {spelled}. Pass --date-format, such as "%d/%m/%Y" or "%m/%d/%y".'
+            raise table.fault(rows[text], place, problem)
+        if any(order not in found for order in orders):
+            problem = "has its day and month in another order than other rows. Write all dates one way."
+            raise table.fault(rows[text], place, problem)
         dates[text] = meanings[0]
-    if len(orders) > 1 and any(len(found) == 1 for found in numeric.values()):
-        text = next(text for text, found in numeric.items() if len(found) == 1)
-        row = first((days == text).fill_null(False).to_numpy())
-        raise table.fault(row, place, "has its day and month in another order than others. Mend the dates.")
     return dates
+
+
+def _orders(choices: list[dict[str, date]]) -> list[str]:
+    """The orders that fit most of the dates."""
+    fits = {order: [found[order] for found in choices if order in found] for order in ("dmy", "mdy", "ymd")}
+    orders = [order for order, fitted in fits.items() if len(fitted) == max(map(len, fits.values()))]
+    if "ymd" in orders and len(orders) > 1 and len(fits["ymd"]) > 2:
+        # Two-digit years: from row to row it is the day that moves, not the year.
+        steps = [np.median(np.abs(np.diff([day.toordinal() for day in fits[order]]))) for order in orders]
+        year_first, year_last = steps[-1], min(steps[:-1])
+        if max(year_first, year_last) > 10 * min(year_first, year_last):
+            return ["ymd"] if year_first < year_last else orders[:-1]
+    return orders
 
 
 def _with_clocks(days: Times, clocks: pl.DataFrame) -> Stamps:

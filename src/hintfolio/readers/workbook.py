@@ -1,4 +1,4 @@
-"""The sheets of an Excel or OpenDocument workbook."""
+"""The sheets of an Excel workbook."""
 
 import io
 import re
@@ -17,7 +17,7 @@ from hintfolio.readers.table import SAMPLE_ROWS, Table, text_columns
 
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Za-z]{1,7})([0-9]{1,10})"[^>]*(?<!/)>')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Za-z]{1,7})([0-9]{1,10})"[^<>]*(?<!/)>')
 _UNTITLED = re.compile(
     r"(sheet|tabelle|feuil|hoja|foglio|planilha|blad|arkusz|лист|工作表)\s*\d*|\d{4}", re.I
 )
