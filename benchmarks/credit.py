@@ -11,11 +11,12 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import hintfolio as hf
 
@@ -57,13 +58,16 @@ def read_loans():
     return loans.join(pd.get_dummies(categories, prefix="", prefix_sep="")).astype(float), defaulted
 
 
-def contenders(columns):
+def contenders(loans):
     """The peers are tuned by cross-validation on the training rows, as our weight decay is."""
 
     def tuned(model, **grid):
         return GridSearchCV(model, grid, scoring="neg_log_loss")
 
-    signs = [BELIEFS.get(name, 0) for name in columns]
+    signs = [BELIEFS.get(name, 0) for name in loans]
+    # Standardising the flags too would blow up the rare ones, and cost logistic regression 0.01 of AUC.
+    flags = loans.columns[loans.nunique() == 2]
+    scaler = make_column_transformer((MinMaxScaler((-1, 1)), flags), remainder=StandardScaler())
     trees = LGBMClassifier(
         learning_rate=0.05,
         min_child_samples=5,
@@ -77,7 +81,7 @@ def contenders(columns):
         "no hints": hf.HintedClassifier(),
         "false hints": hf.HintedClassifier([hint.false() for hint in HINTS]),
         "logistic regression": make_pipeline(
-            StandardScaler(), tuned(LogisticRegression(), C=np.logspace(-3, 1, 9))
+            scaler, tuned(LogisticRegression(solver="newton-cholesky"), C=np.logspace(-3, 1, 9))
         ),
         "monotone LightGBM": tuned(trees, num_leaves=[2, 6], n_estimators=[30, 100]),
     }
@@ -111,7 +115,7 @@ def measure(splits=50):
         cuts = list(StratifiedShuffleSplit(splits, train_size=size, random_state=0).split(loans, defaulted))
         scores = {
             name: pd.DataFrame(Parallel(-1)(delayed(score)(model, loans, defaulted, *cut) for cut in cuts))
-            for name, model in contenders(loans.columns).items()
+            for name, model in contenders(loans).items()
         }
         for name, frame in scores.items():
             gain = frame["AUC"] - scores["no hints"]["AUC"]
