@@ -53,11 +53,9 @@ class Audit:
         names = listed([check.name for check in self.faults])
         headline = "No look-ahead was found." if self.passed else f"The audit failed: {names}."
         lines = [plain(headline, "bold green" if self.passed else "bold red")]
+        lines += [plain(check.message) for check in self.checks if check.message]
         lines += [
-            plain(
-                f"  {c.outcome:<13}{c.kind} {c.name}. {c.message}".rstrip(". "), _STYLES.get(c.outcome, "red")
-            )
-            for c in self.checks
+            plain(f"  {c.outcome:<13}{c.kind} {c.name}", _STYLES.get(c.outcome, "red")) for c in self.checks
         ]
         lines.append(
             plain(f"The future of {listed(self.symbols)} was cut, raised and lowered at several dates.")

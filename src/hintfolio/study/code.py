@@ -87,7 +87,7 @@ def _run(path: Path, name: str) -> ModuleType:
             _loaded[key] = module
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{path.name} failed as it was loaded: {type(error).__name__}: {error}") from error
     return _loaded[key]
 

@@ -32,8 +32,7 @@ _SAME_BAR_AGREEMENT, _FEWEST_BARS = 0.9, 30
 
 
 def evaluate(study: Study, question: Question) -> Result:
-    if study.learner is not None or study.posts is not None:
-        raise InputError("evaluate judges the positions alone. Make the Study without a learner or posts.")
+    study = replace(study, learner=None, posts=None)
     frames = _arms(_until_the_end(question.positions, study), question.arm)
     placing = Placing(study.data.markets, study.data.zone, question.gaps)
     held = {name: placing.place(frame) for name, frame in frames.items()}
@@ -68,7 +67,7 @@ def _arms(frame: pd.DataFrame, chosen: str | None) -> dict[str, pd.DataFrame]:
     """One arm is the strategy. The arms of our own `run` or `compare` keep their names, and their tests."""
     frames = dict(iter(frame.groupby(frame["arm"].fillna(""), sort=False)))
     if chosen is not None and chosen not in frames:
-        raise unknown("arm", chosen, filter(None, frames))
+        raise unknown("arm", str(chosen), filter(None, frames))
     if chosen is not None or len(frames) == 1:
         return {"strategy": frames[next(iter(frames)) if chosen is None else chosen]}
     if "strategy" not in frames and not _hints(frames):

@@ -130,4 +130,4 @@ def _are_period_starts(time: Times) -> bool:
     days, length = pd.DatetimeIndex(time), _length(time)
     if length < 7 * _DAY:
         return False
-    return bool(np.mean(days.day <= 4 if length > 27 * _DAY else days.dayofweek.isin([0, 6])) > 0.5)
+    return bool(np.mean(days.day <= 4 if length > 27 * _DAY else days.day_of_week.isin([0, 6])) > 0.5)

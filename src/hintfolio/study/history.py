@@ -94,5 +94,5 @@ def _instant(written: str) -> np.datetime64:
 
 
 def _rows_by_symbol(frame: pd.DataFrame) -> dict[str, Any]:
-    symbols = frame["symbol"].astype(object).fillna("") if "symbol" in frame else pd.Series("", frame.index)
-    return {str(symbol): rows for symbol, rows in symbols.groupby(symbols.to_numpy()).indices.items()}
+    groups = frame.groupby(frame["symbol"].fillna(""), sort=False).indices
+    return {str(symbol): rows for symbol, rows in groups.items()}

@@ -11,10 +11,10 @@ from hintfolio.errors import unknown
 def kind_named(name: str, base: type | tuple[type, ...], what: str) -> Any:
     """Our subclass of `base` called `name`, in any case and with or without hyphens."""
     wanted, bases = _folded(name), base if isinstance(base, tuple) else (base,)
-    for public in hintfolio.__all__:
+    for public in dir(hintfolio):
         if _folded(public) == wanted and _is_kind(getattr(hintfolio, public), bases):
             return getattr(hintfolio, public)
-    known = [kind for public in hintfolio.__all__ if _is_kind(kind := getattr(hintfolio, public), bases)]
+    known = [kind for public in dir(hintfolio) if _is_kind(kind := getattr(hintfolio, public), bases)]
     # A control such as `Symmetry().false()` has a class with no public name.
     for kind in _descendants(bases):
         if is_built_in(kind) and _folded(kind.__name__) == wanted:

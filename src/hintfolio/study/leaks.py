@@ -120,7 +120,7 @@ class Trial:
                 for transform in _transforms(hint, part, self._subject(self.markets[0], part)):
                     check = self._inputs("hint", hint.name, part.features, transform)
                     if check.outcome == "unrepeatable":
-                        return Check("hint", hint.name, "unchecked", "Its transform is random.")
+                        return Check("hint", hint.name, "unchecked", f'The hint "{hint.name}" is random.')
                     if check.outcome != "passed":
                         return check
         return Check("hint", hint.name, "passed")
@@ -138,9 +138,16 @@ class Trial:
                 "learner", _name(learner), compute, markets, market.time[[bar]], _SCORE_TOLERANCE
             )
             if check.outcome != "passed":
-                inner = (self._learner(part, hints) for part in learner.parts)
+                inner = (self._learner(part, hints) for part in learner.parts if self._can_try(part))
                 return next((found for found in inner if found.outcome != "passed"), check)
         return Check("learner", _name(learner), "passed")
+
+    def _can_try(self, learner: Learner) -> bool:
+        """A mix may have a part that these markets lack the data for."""
+        try:
+            return all(learner.first_bar(market) < len(market) for market in self.markets)
+        except InputError:
+            return False
 
     def _scores(
         self, learner: Learner, hints: Sequence[Hint], since: np.datetime64, markets: Sequence[Market]

@@ -18,7 +18,7 @@ from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
 from hintfolio.study.code import load_code
 from hintfolio.study.kinds import is_built_in, kind_named
-from hintfolio.study.writing import KIND, PATH, UNSET
+from hintfolio.study.writing import KIND, PATH, UNSET, parameters_of
 from hintfolio.trading.terms import Trading
 from hintfolio.walkforward.schedule import WalkForward
 
@@ -126,7 +126,7 @@ class Reader:
             raise self.fault(key, "it must be a table.")
         if not callable(maker):
             raise self.fault(key, f"its {KIND} must be a class.")
-        parameters = inspect.signature(maker).parameters.values()
+        parameters = parameters_of(maker).values()
         if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
             self.check_keys(arguments, [parameter.name for parameter in parameters], key)
         try:

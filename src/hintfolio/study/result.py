@@ -7,15 +7,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, unknown
 from hintfolio.evidence.verdict import Verdict
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Trust
 from hintfolio.report.arm import Arm
 from hintfolio.report.findings import Findings
-from hintfolio.settings import Several, settings
 from hintfolio.study.given import Gaps
 from hintfolio.study.plan import Plan
 
@@ -24,19 +23,24 @@ if TYPE_CHECKING:
 
     from hintfolio.study.study import Study
 
+Command = Literal["run", "compare", "evaluate"]
 
-@settings
+
+@dataclass(frozen=True, eq=False)
 class Question:
     """What was asked of a study."""
 
-    command: Literal["run", "compare", "evaluate"]
-    hints: Several[Hint] = ()
+    command: Command
+    hints: tuple[Hint, ...] = ()
     trust: Trust = "earned"
     positions: Any = field(default=None, repr=False)  # with `arm` and `gaps`, what `evaluate` was given
     arm: str | None = None
     gaps: Gaps | None = None
 
     def __post_init__(self) -> None:
+        for name, choices in (("command", Command), ("trust", Trust), ("gaps", Gaps)):
+            if (given := getattr(self, name)) not in get_args(choices) and (name, given) != ("gaps", None):
+                raise unknown(name, str(given), get_args(choices))
         if self.command == "compare" and not self.hints:
             raise InputError("compare needs a hint to test, such as Symmetry() or --hint symmetry.")
 

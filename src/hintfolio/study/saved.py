@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,7 @@ from hintfolio.settings import settings
 from hintfolio.study import saving
 from hintfolio.study.code import refuse_while_loading
 from hintfolio.study.history import Span, revisions, within
+from hintfolio.study.plan import listed
 from hintfolio.study.reading import Reader
 from hintfolio.study.result import Question, Result
 from hintfolio.study.sources import SOURCES
@@ -61,7 +63,13 @@ class SavedStudy:
     identity: str  # a hash of the settings that decide the positions
     code: str  # a hash of the user's own files
     verdict: Mapping[str, Any] | None  # as in summary.json; None if these settings have none
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # on what is no longer as it was saved
+    newcomers: tuple[str, ...]  # symbols that the prices have gained
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        left_out = f"Left out, as they are not in the saved study: {listed(self.newcomers)}."
+        return (*self.notes, left_out) if self.newcomers else self.notes
 
     def run(self, **changes: Any) -> Result:
         """The saved result again, whether it was a run, a comparison or an evaluation.
@@ -70,7 +78,9 @@ class SavedStudy:
         """
         study, question, notes = self._as_tested(replace(self.study, **changes))
         result = study.answer(question)
-        return replace(result, warnings=(*self.notes, *notes, *result.warnings))
+        if self.verdict and not self.notes and _terms(study) == _terms(self.study):
+            notes += _unexplained(result, self.verdict, self.record.version)
+        return replace(result, warnings=(*self.warnings, *notes, *result.warnings))
 
     def signal(
         self, asof: object = None, *, log: bool = True, now: datetime | None = None, **changes: Any
@@ -95,21 +105,16 @@ class SavedStudy:
         self._need_a_learner("an audit")
         study, question, notes = self._as_tested(replace(self.study, **changes))
         found = audit(study, question)
-        return replace(found, warnings=(*self.notes, *notes, *found.warnings))
+        return replace(found, warnings=(*self.warnings, *notes, *found.warnings))
 
     def _as_tested(self, study: Study) -> tuple[Study, Question, list[str]]:
         if (saving.date_text(study.end) or "") != self.record.end:
             return study, self.question, []
         frames = {"prices": study.prices, "posts": study.posts, "positions": self.question.positions}
-        cut = {
-            name: within(frames[name], history, grown=False)
-            for name, history in self.record.history.items()
-            if frames.get(name) is not None
-        }
-        newer = len(study.prices) - len(cut.get("prices", study.prices))
+        frames = _recorded({name: f for name, f in frames.items() if f is not None}, self.record, grown=False)
+        newer = len(study.prices) - len(frames["prices"])
         notes = [f"Left out {newer:,} bars that are newer than the saved study. A later --end tests them."]
-        frames |= cut
-        question = replace(self.question, positions=frames.pop("positions"))
+        question = replace(self.question, positions=frames.pop("positions", None))
         return replace(study, **frames), question, notes if newer else []
 
     def _need_a_learner(self, wanted: str) -> None:
@@ -146,29 +151,43 @@ def load_study(
             for key, expected in (("learner", Learner), ("trading", Trading), ("hints", Hint))
             if key in document
         }
-        frames, notes = _frames(document, reader, record, {"prices": prices, "posts": posts})
+        frames = _frames(document, reader, {"prices": prices, "posts": posts})
         verdict = _verdict(folder, record) if saving.settings_digest(document) == record.settings else None
-    given = document | parts | frames
-    asked = {key: given[key] for key in (*_QUESTION_KEYS, "positions") if key in given}
+    hints = parts.get("hints", [])
+    parts["hints"] = tuple(hints) if isinstance(hints, list) else (hints,)
+    given = document | parts | _recorded(frames, record, grown=True)
+    asked: dict[str, Any] = {"command": "evaluate" if "positions" in given else "run"}
+    asked |= {key: given[key] for key in (*_QUESTION_KEYS, "positions") if key in given}
     tested = {
         key: given[key]
         for key in (*saving.STUDY_KEYS, "prices", "posts", "learner", "trading")
         if key in given
     }
     try:
-        question = Question(**{"command": "evaluate" if "positions" in given else "run"} | asked)
+        question = Question(**asked)
         study = Study(**tested)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
     _refuse_unused(document, question, reader)
     code = {name: saving.file_digest(reader.locate(name)) for name in record.files}
-    notes += [
-        f"{name} has changed since the study was saved, so the result may differ."
-        for name in code
-        if code[name] != record.files[name]
-    ]
     identity = saving.settings_digest(document, without=("end", "tried", "accept"))
-    return SavedStudy(file, study, question, record, identity, saving.digest(code), verdict, tuple(notes))
+    newcomers = tuple(sorted(set(frames["prices"]["symbol"].unique()) - set(study.prices["symbol"].unique())))
+    notes = _changes(frames, code, record)
+    return SavedStudy(file, study, question, record, identity, saving.digest(code), verdict, notes, newcomers)
+
+
+def _terms(study: Study) -> tuple[object, ...]:
+    return study.learner, study.trading, study.calendar, study.start, study.end, study.seed
+
+
+def _unexplained(result: Result, saved: Mapping[str, Any], version: str) -> list[str]:
+    effect = saved["effect"]
+    if effect is None or math.isclose(result.verdict.effect, effect, abs_tol=1e-6):
+        return []
+    return [
+        f"The saved effect was {effect:+.2%}, on the same data and settings. Something else has changed: "
+        f"the processor, what your own code reads, or hintfolio, which was version {version}."
+    ]
 
 
 def _document(file: Path) -> dict[str, Any]:
@@ -207,24 +226,34 @@ def _tidy(path: Path) -> Path:
     return path.parent.resolve() / path.name if path.name != ".." else path.resolve()
 
 
-def _frames(
-    document: dict[str, Any], reader: Reader, record: Record, given: dict[str, Any]
-) -> tuple[dict[str, pd.DataFrame], list[str]]:
-    frames, notes = {}, []
+def _frames(document: dict[str, Any], reader: Reader, given: dict[str, Any]) -> dict[str, pd.DataFrame]:
+    frames = {}
     for source in SOURCES:
-        name, frame = source.name, given.get(source.name)
-        if frame is None and name in document:
-            frame = source.read(document[name], reader)
-        if frame is not None:
-            frames[name] = source.used(frame)
-            if history := record.history.get(name):
-                notes += revisions(frames[name], history, name)
-                frames[name] = within(frames[name], history, grown=True)
-                if frames[name].empty:
-                    raise reader.fault(name, "the data has none of the saved study's symbols and dates.")
+        if (frame := given.get(source.name)) is not None:
+            frames[source.name] = source.used(frame)
+        elif source.name in document:
+            frames[source.name] = source.used(source.read(document[source.name], reader))
     if "prices" not in frames:
         raise reader.fault("prices", 'a study needs them, as in prices = "prices.csv".')
-    return frames, notes
+    return frames
+
+
+def _recorded(frames: dict[str, pd.DataFrame], record: Record, *, grown: bool) -> dict[str, pd.DataFrame]:
+    kept = dict(frames)
+    for name in frames.keys() & record.history.keys():
+        kept[name] = within(frames[name], record.history[name], grown=grown)
+        if kept[name].empty:
+            raise InputError(f"The {name} have none of the saved study's symbols and dates. Check its paths.")
+    return kept
+
+
+def _changes(frames: dict[str, pd.DataFrame], code: dict[str, str], record: Record) -> tuple[str, ...]:
+    data = (revisions(frames[name], record.history[name], name) for name in frames if name in record.history)
+    edited = [name for name in code if code[name] != record.files[name]]
+    return (
+        *(note for notes in data for note in notes),
+        *(f"{name} has changed since the study was saved, so the result may differ." for name in edited),
+    )
 
 
 def _refuse_unused(document: dict[str, Any], question: Question, reader: Reader) -> None:

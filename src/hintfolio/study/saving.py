@@ -17,11 +17,13 @@ import tomli_w
 from hintfolio.report import files
 from hintfolio.report.wording import iso
 from hintfolio.study.history import history_of
+from hintfolio.study.markets import long_prices
 from hintfolio.study.sources import SOURCES
 from hintfolio.study.writing import Writer
 
 if TYPE_CHECKING:
     from hintfolio.study.result import Result
+    from hintfolio.study.study import Study
 
 FORMAT = 1
 NAME = "study.toml"
@@ -41,8 +43,9 @@ def study_files(result: Result, writer: Writer) -> dict[str, files.Writer]:
     document: dict[str, Any] = {"format": FORMAT}
     document |= {name: writer.value(value) for name, value in named.items() if value is not None}
     document["trading"] = writer.value(result.trading)
-    copies, histories = {}, {}
-    for source, given in zip(SOURCES, (study.prices, study.posts, question.positions), strict=True):
+    copies: dict[str, files.Writer] = {}
+    histories = {}
+    for source, given in zip(SOURCES, (_tested_prices(study), study.posts, question.positions), strict=True):
         if given is not None:
             frame = source.used(given)
             document[source.name], copy = source.write(frame, writer)
@@ -58,6 +61,13 @@ def study_files(result: Result, writer: Writer) -> dict[str, files.Writer]:
         "history": histories,
     }
     return copies | {NAME: files.text_file(_HEADING + tomli_w.dumps(document))}
+
+
+def _tested_prices(study: Study) -> pd.DataFrame:
+    """The bars as they were tested, though their frame may since have been edited in place; and the later."""
+    tested, given = study.data.prices, long_prices(study.prices)
+    later = given[given["time"] > tested["time"].max()]
+    return pd.concat([tested, later]) if len(later) else tested
 
 
 def settings_digest(document: dict[str, Any], *, without: tuple[str, ...] = ()) -> str:

@@ -58,7 +58,7 @@ def signal(saved: SavedStudy, asof: object, now: datetime | None, log: bool) -> 
             add_to_log(path, _entries(table, clock, saved.identity, digest), revised)
         except OSError as error:
             notes.append(f"The signals are not logged, as {path} cannot be written ({error.strerror}).")
-    warnings = (*saved.notes, *notes, *plan.notes, *study.data.warnings)
+    warnings = (*saved.warnings, *notes, *plan.notes, *study.data.warnings)
     return Signals(table, dict(sorted(stale.items())), _changed(logged, revised), saved.verdict, warnings)
 
 
@@ -93,18 +93,16 @@ def _finished(saved: SavedStudy, clock: Clock) -> tuple[pd.DataFrame, dict[str, 
 
 def _silent(plan: Plan, posts: pd.DataFrame, calendar: str, zoned: bool) -> dict[str, str]:
     """Why each symbol whose posts have stopped, alone or with all the others, has no signal."""
-    from hintfolio.features.filing import _ticker as ticker
-
     boards = {s.market.symbol: (s.market.time, s.market.board.posts) for s in plan.subjects if s.market.board}
     together = pd.concat(pd.Series(counts, time) for time, counts in boards.values()).groupby(level=0).sum()
     close = bar_closes(together.index.to_numpy()[-_RECENT_BARS:], calendar, zoned=zoned)[-1]
     # Later posts show that a pause was no stop, as when an earlier day is asked for.
     later = posts.loc[instants(posts["time"]) >= close, "symbol"].fillna("").unique()
-    going_on, of_all = set(map(ticker, later)), 0 if len(later) else silence(together.to_numpy())
+    going_on, of_all = {name.casefold() for name in later}, 0 if len(later) else silence(together.to_numpy())
     return {
         symbol: f"its posts have stopped, as there is none in the last {bars:,} bar{'s' * (bars > 1)}"
         for symbol, (_, counts) in boards.items()
-        if not going_on & {ticker(symbol), ticker("")} and (bars := silence(counts) or of_all)
+        if not going_on & {symbol.casefold(), ""} and (bars := silence(counts) or of_all)
     }
 
 

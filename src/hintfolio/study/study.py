@@ -102,7 +102,7 @@ class Study:
     def compare(self, *hints: Hint) -> Result:
         """Does each hint help? It is tested against no hint, beside its noise and false controls."""
         question = Question("compare", _distinct(hints), "fixed")
-        learner, hints = self.learner_for(question), tuple(question.hints)
+        learner, hints = self.learner_for(question), question.hints
         taught: dict[str, tuple[Hint, Hint]] = {}
         for hint in hints:
             taught[hint.name], taught[f"{hint.name}:noise"] = (hint, hint), (hint.noise(), hint)

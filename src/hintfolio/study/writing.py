@@ -97,12 +97,23 @@ def arguments_of(thing: Any) -> dict[str, Any] | None:
     if hasattr(thing, "get_params"):
         return thing.get_params(deep=False)
     kind = type(thing)
-    maker = next(parent for parent in kind.__mro__ if "__init__" in vars(parent))
-    if "__dataclass_fields__" in vars(maker):
+    if "__dataclass_fields__" in vars(_constructor_of(kind)):
         return {field.name: getattr(thing, field.name) for field in dataclasses.fields(thing) if field.init}
     # A constructor written by hand may keep anything under an argument's name, so the guess is tried out.
     try:
-        arguments = {name: getattr(thing, name) for name in inspect.signature(kind).parameters}
+        arguments = {name: getattr(thing, name) for name in parameters_of(kind)}
         return arguments if vars(kind(**arguments)) == vars(thing) else None
     except Exception:
         return None
+
+
+def parameters_of(maker: Any) -> dict[str, inspect.Parameter]:
+    """A subclass inherits a settings class's signature, even where it has a constructor of its own."""
+    if isinstance(maker, type) and "__signature__" not in vars(parent := _constructor_of(maker)):
+        _, *rest = inspect.signature(vars(parent)["__init__"]).parameters.items()
+        return {} if parent is object else dict(rest)
+    return dict(inspect.signature(maker).parameters)
+
+
+def _constructor_of(kind: type) -> type:
+    return next(parent for parent in kind.__mro__ if "__init__" in vars(parent))
