@@ -158,7 +158,7 @@ def with_odd_cells(frame: pd.DataFrame, rng: random.Random) -> pd.DataFrame:
 
 
 def damaged(data: bytes, rng: random.Random) -> bytes:
-    for _ in range(rng.choice([0, 1, 1, 2, 5, 20])):
+    for _ in range(rng.choice([0, 0, 0, 1, 1, 2, 10])):
         start = rng.randrange(min(len(data), rng.choice([80, 10**6])) + 1)
         stop = start + rng.choice([0, 1, 1, 4, 30])
         piece = rng.choice(

@@ -1,6 +1,6 @@
 """The readers against a bare polars read that parses the dates, and how soon each limit refuses a file.
 
-python -m benchmarks.reading [--rows 10000000] [--posts 1000000] [--only speed|limits]
+python -m benchmarks.reading [--rows 10000000] [--posts 1000000] [--only speed|limits|checks]
 """
 
 import argparse
@@ -17,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import polars as pl
 
-from hintfolio.readers import limits, read_posts, read_prices
+from hintfolio.readers import check_data, limits, read_posts, read_prices
 
 REPEATS = 3
 BARS = 5000  # a symbol
@@ -149,17 +150,36 @@ def refusals(folder: Path) -> None:
         path.unlink()
 
 
+def false_and_missed_stops(walks: int = 1000, bars: int = 2500) -> None:
+    """How often the checks stop a sound random walk of closes, and one with a split planted in it."""
+    rng, ratios = np.random.default_rng(0), (1, 2, 3, 10, 0.5)
+    days = np.tile(pd.bdate_range("2000-01-03", periods=bars), walks)
+    frame = pd.DataFrame({"time": days, "symbol": np.arange(walks).repeat(bars)})
+    print(f"\nShare of {walks} walks of {bars} bars that are stopped, by the split's ratio (1 is none):")
+    print(f"{'':24}" + "".join(f"{ratio:>8}" for ratio in ratios))
+    for freedom, daily in ((4, 0.01), (3, 0.01), (4, 0.02), (3, 0.02), (3, 0.03)):
+        moves = rng.standard_t(freedom, (walks, bars)) * daily * np.sqrt(1 - 2 / freedom)
+        is_before = np.arange(bars) < rng.integers(1, bars, (walks, 1))
+        closes = (np.exp(moves.cumsum(axis=1)) * np.where(is_before, ratio, 1) for ratio in ratios)
+        found = (check_data(frame.assign(close=close.ravel())) for close in closes)
+        shares = [len({f.symbol for f in findings if f.blocking}) / walks for findings in found]
+        label = f"Student t({freedom}), {daily:.0%} a day"
+        print(f"{label:24}" + "".join(f"{share:8.1%}" for share in shares))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--posts", type=int, default=1_000_000)
-    parser.add_argument("--only", choices=["speed", "limits"])
+    parser.add_argument("--only", choices=["speed", "limits", "checks"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.only != "limits":
+        if arguments.only in (None, "speed"):
             speed(Path(folder), arguments.rows, arguments.posts)
-        if arguments.only != "speed":
+        if arguments.only in (None, "limits"):
             refusals(Path(folder))
+    if arguments.only in (None, "checks"):
+        false_and_missed_stops()
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ TWEET = {"id": 1, "user": {"created_at": DECOY, "description": "no"}, "created_a
         ),
         (f"time,symbol,text\n{NOON},$a $b,up\n", [("A", "up"), ("B", "up")]),
         (f"time,symbol,text\n{NOON},NA,NA\n{NOON},nan,\n", [("NA", "NA"), ("", "")]),
+        (f"评论,标题,发帖时间\n3,涨,{NOON}\n", [("", "涨")]),
         (f"发布时间,股票代码,标题\n{NOON},538.0,涨\n", [("000538", "涨")]),
         (f'me\t{NOON}\t"up, they say\nme\t{NOON}\tdown by 5"\n', [("", '"up, they say'), ("", 'down by 5"')]),
         (f'time,text\n{NOON},a 5" disk\n{NOON},a 3" disk\n', [("", 'a 5" disk'), ("", 'a 3" disk')]),
@@ -105,6 +106,11 @@ def test_a_date_alone_is_the_end_of_that_day(saved, clock):
 def test_times_with_no_year_are_refused(saved, cell):
     with pytest.raises(InputError, match="has no year"):
         read_posts(saved(f"time,text\n{cell},up\n{cell},down\n"), tz="UTC")
+
+
+def test_epochs_that_a_spreadsheet_rounded_are_refused(saved):
+    with pytest.raises(InputError, match="has rounded"):
+        read_posts(saved("time,text\n1.70666E+12,up\n"))
 
 
 def test_a_month_is_not_the_time_of_a_post(saved):

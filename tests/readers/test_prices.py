@@ -9,6 +9,8 @@ from datetime import date
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import xlwt
 
@@ -251,6 +253,13 @@ def test_workbooks(tmp_path):
         sheet.write(row, 1, close)
     old.save(tmp_path / "old.xls")
     assert rows(read_prices(tmp_path / "old.xls")) == TWO_BARS
+
+
+def test_a_time_beyond_any_calendar(tmp_path):
+    times = pa.array([0, 2**62, 86_400_000_000], pa.timestamp("us", "Asia/Tokyo"))
+    pq.write_table(pa.table({"time": times, "close": [1.0, 2.0, 3.0]}), tmp_path / "rates.parquet")
+    with pytest.raises(InputError, match="row 2"):
+        read_prices(tmp_path / "rates.parquet")
 
 
 def test_a_fault_far_below_the_first_rows_is_still_found(saved):

@@ -79,6 +79,11 @@ def test_a_split_date_and_time(saved, cells):
     assert bar_times(saved, cells, "Date;Time") == ["2024-01-31 09:30:00", "2024-01-31 10:00:00"]
 
 
+def test_a_packed_time_of_day_with_no_header(saved):
+    prices = read_prices(saved("20240131,93000,1.2,2,1,1.5,100\n20240131,100000,1.2,2,1,1.6,100\n"))
+    assert list(prices["time"].dt.strftime("%H:%M")) == ["09:30", "10:00"]
+
+
 def test_intraday_bars_have_a_zone_only_if_something_gives_one(saved):
     cells = ["2024-01-31 09:30", "2024-01-31 10:30"]
     assert bar_times(saved, cells)[0] == "2024-01-31 09:30:00"

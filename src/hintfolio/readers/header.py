@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 
 import polars as pl
 
@@ -96,7 +95,7 @@ def _stacked(block: list[Row], width: int) -> tuple[Row, Row | None]:
         return [], None
     index = max(range(len(rows)), key=lambda i: (_strength(["", *rows[i][1:]], 0)[1], i))
     if time_name is None:
-        index = max(range(len(rows)), key=lambda i: (_strength(rows[i], 0), i))
+        index = max(range(len(rows)), key=lambda i: (_strength(rows[i], 0), not rows[i][0], i))
     header = [time_name or rows[index][0], *rows[index][1:]]
     if not any(names.plays(cell, "close", "adjusted") for cell in header[1:]):
         return header, None
@@ -114,8 +113,10 @@ def _stacked(block: list[Row], width: int) -> tuple[Row, Row | None]:
 
 def _spanned(row: Row) -> Row:
     """`row` with each merged cell repeated over the columns that it spans."""
-    spanned: Row = list(accumulate(row[1:], lambda left, cell: cell or left))
-    return [row[0], *spanned]
+    spanned = row[:2]
+    for cell in row[2:]:
+        spanned.append(cell or spanned[-1])
+    return spanned
 
 
 def _filled(row: Row, width: int) -> Row:

@@ -15,6 +15,8 @@ from hintfolio.readers.table import Table
 
 MAGIC = b"PAR1"
 
+_TICKS_A_DAY = {"day": 1, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_000_000_000}
+
 
 def read_parquet(file: File) -> Table:
     try:
@@ -65,7 +67,11 @@ def _fields(name: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:
             )
     elif kind == pl.List(pl.String):
         yield name, values.list.join(",")
-    elif kind.is_numeric() or kind in (pl.Date, pl.Datetime):
+    elif kind in (pl.Date, pl.Datetime):  # polars fails on times that are beyond any calendar
+        per_day = _TICKS_A_DAY[getattr(kind, "time_unit", "day")]
+        is_sane = (values.to_physical() // per_day).is_between(-150_000, 110_000)
+        yield name, values if is_sane.all() else values.zip_with(is_sane, values.clear(len(values)))
+    elif kind.is_numeric():
         yield name, values
     elif not kind.is_nested() and kind not in (pl.Binary, pl.Duration):
         yield name, values.cast(pl.String)

@@ -132,10 +132,12 @@ def _places(table: Table, columns: Columns, timeline: Timeline) -> dict[str, lis
         places["symbol"] = [
             p for p in places["symbol"] if names.fold(table.names[p]) not in ("name", "security")
         ]
+    numbers = Numbers(table, None)
+    if "text" not in columns and len(places["text"] + places["title"]) > 1:  # "comment" can be a count
+        places["text"] = [place for place in places["text"] if not numbers.holds(place)]
     if "text" in columns and "title" not in columns:
         places["title"] = []
     if not table.has_header:
-        numbers = Numbers(table, None)
         free = [p for p in range(len(table.names)) if p not in taken and table.sample(p)]
         words = [p for p in free if not numbers.holds(p) and not holds_times(table, p)]
         tickers = [

@@ -167,7 +167,7 @@ def _wide(numbers: Numbers, numeric: list[int], places: dict[str, int], is_long:
     """A series for each column of numbers, named by its header."""
     table = numbers.table
     # LOW and OPEN are tickers too, so a field's name counts as one only in capitals and among others.
-    fields = [p for p in numeric if names.plays(table.names[p], *FIELDS, "other")]
+    fields = [p for p in numeric if names.plays(table.names[p], *FIELDS, "time", "other")]
     tickers = [p for p in fields if table.names[p].isupper() and len(table.names[p]) <= 4]
     kept = [p for p in numeric if not names.is_counter(table.names[p]) and (p not in fields or p in tickers)]
     is_bars = len(places.keys() & {"open", "high", "low"}) > 1 and len(kept) < 10

@@ -128,7 +128,7 @@ class Reading:
 
     def _sheets(self, file: File, sheets: list[Table], read: Callable[[Table], Part]) -> Iterator[Part]:
         """Every sheet with a table. A lone one is named after the file, as a CSV file's table is."""
-        tables = [sheet for sheet in sheets if len(sheet) > 1 and _is_dated(sheet)] or sheets[:1]
+        tables = [sheet for sheet in sheets if _is_dated(sheet)] or sheets[:1]
         if not tables:
             raise NoTableError(f"{file.name}: the workbook is empty. Export or download it again.")
         if len(tables) < len(sheets):
@@ -143,9 +143,10 @@ class Reading:
 
 
 def _is_dated(sheet: Table) -> bool:
-    return bool(names.ranked(sheet.names, "time")) or any(
-        holds_times(sheet, p) for p in range(len(sheet.names))
-    )
+    """Whether most of the sheet's rows have a time, as notes with a date or two do not."""
+    filled = [sheet.column(place).count() for place in range(len(sheet.names))]
+    full = [place for place, count in enumerate(filled) if count > max([*filled, 2]) / 2]
+    return any(names.plays(sheet.names[place], "time") or holds_times(sheet, place) for place in full)
 
 
 def counted(count: int, noun: str) -> str:

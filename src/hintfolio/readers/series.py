@@ -30,6 +30,11 @@ class Block:
     labels: Sequence[tuple[str, ...]]  # a symbol, or a symbol and an arm
     values: dict[str, Floats]
 
+    @property
+    def used(self) -> list[tuple[str, ...]]:
+        """The labels that some row has."""
+        return [self.labels[code] for code in np.flatnonzero(np.bincount(self.codes)).tolist()]
+
     def where(self, kept: Mask) -> "Block":
         if kept.all():
             return self
@@ -88,9 +93,7 @@ def chosen(blocks: list[Block], asked: list[str], part: int, kind: str, where: s
     blocks = [
         b.where(np.array([label[part] in kept for label in b.labels])[b.codes]) for b in blocks if b.labels
     ]
-    if lacking := kept - {
-        b.labels[code][part] for b in blocks for code in np.flatnonzero(np.bincount(b.codes))
-    }:
+    if lacking := kept - {label[part] for block in blocks for label in block.used}:
         raise InputError(f"{where}: {printable(min(lacking))} has no values. Leave it out.")
     return blocks
 
@@ -107,7 +110,7 @@ def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
                 f"but {block.place} {block.rows[0]} is {_KINDS[block.kind]}. "
                 "Pass --tz if both are intraday, or read them apart."
             )
-    labels = sorted({b.labels[code] for b in blocks for code in np.flatnonzero(np.bincount(b.codes))})
+    labels = sorted({label for block in blocks for label in block.used})
     ranks = {label: rank for rank, label in enumerate(labels)}
     codes = _joined(
         [np.array([ranks.get(label, 0) for label in b.labels], np.int32)[b.codes] for b in blocks]

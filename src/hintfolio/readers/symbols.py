@@ -60,7 +60,7 @@ def _in_one_case(symbols: list[str], codes: Integers) -> list[str]:
 def tidy(symbol: str) -> str:
     """`symbol` without spaces around it, a guard against formulas, or the ".0" of a code kept as a float."""
     plain = restore_cell(unicodedata.normalize("NFKC", symbol).strip(" \t\n\x00"))
-    return re.sub(r'^(\d+)\.0$|^="(\d+)"$', r"\1\2", plain)
+    return re.sub(r"""^(\d+)\.0$|^="(\d+)"$|^'(\d+)$""", r"\1\2\3", plain)
 
 
 def from_stem(stem: str, time: Times, is_one_of_many: bool) -> str:

@@ -17,6 +17,7 @@ from hintfolio.readers.table import Columns, Mask, Table, first, is_missing
 from hintfolio.readers.times import DAY, Stamps, read_stamps
 
 _PACKED_CLOCK = re.compile(r"[0-9]{1,6}(\.0)?")  # 93000
+_ROUNDED = re.compile(r"[0-9][.,][0-9]{1,5}E\+[0-9]+")
 _HOUR = np.timedelta64(1, "h")
 
 
@@ -92,6 +93,9 @@ def find_timeline(table: Table, columns: Columns, date_format: str | None) -> Ti
     table = _with_whole_dates(table)
     place = table.named(columns["time"]) if "time" in columns else _time_place(table, date_format)
     clock = table.named(columns["clock"]) if "clock" in columns else _clock_place(table, place)
+    if _share(table, place, _ROUNDED.fullmatch):
+        problem = "is an epoch that a spreadsheet has rounded. Use the file as it was first exported."
+        raise table.fault(0, place, problem)
     stamps = read_stamps(table, place, clock, date_format)
     if stamps.offset is None and any(names.says_utc(table.names[p]) for p in (place, clock or place)):
         stamps = replace(stamps, offset=np.zeros(len(table)))
@@ -168,6 +172,9 @@ def _time_place(table: Table, date_format: str | None) -> int:
         raise table.lacking("the time, as several hold dates", "time")
     if timed or (date_format and table.names):
         return (spelled or timed or [0])[0]
+    for place in places:  # so that the message gives the real cause
+        if _share(table, place, lambda cell: not _is_number(cell) and spellings.lacks_year(cell)):
+            return place
     raise table.lacking("the time", "time")
 
 
@@ -193,15 +200,26 @@ def _clock_place(table: Table, place: int) -> int | None:
         is_packed = names.is_clock(table.names[other]) and _share(table, other, _PACKED_CLOCK.fullmatch)
         if is_packed or _share(table, other, spellings.is_clock):
             return other
+    if not table.has_header and place + 5 < len(table.names):  # 20240131,0930, then open, high, low and close
+        is_repeated = table.column(place).head(2).n_unique() == 1 < len(table)
+        if is_repeated and _is_timetable(table, place + 1):
+            return place + 1
     beside = [other for other in (place + 1, place - 1) if 0 <= other < len(table.names)]
     return next((other for other in beside if _share(table, other, spellings.is_clock)), None)
+
+
+def _is_timetable(table: Table, place: int) -> bool:
+    """Whether the column holds times such as 0930 or 93000 that fall on whole minutes."""
+    return all(re.fullmatch(r"0|[012]?[0-9]?[0-5]?[0-9](00)?", cell) for cell in table.sample(place))
 
 
 def _is_daily(local: Times, symbols: Integers, rows: Mask) -> bool:
     """Whether the busiest symbol has one bar a day, though the bars are stamped with a time of day."""
     times = local[rows & (symbols == np.bincount(symbols[rows] + 1).argmax() - 1)]
     times = np.unique(times[-5000:])
-    return len(times) > 1 and len(np.unique(times.astype("M8[D]"))) > 0.9 * len(times)
+    if len(times) < 2 or np.median(np.diff(times)) < 20 * _HOUR:
+        return False
+    return len(np.unique(times.astype("M8[D]"))) > 0.9 * len(times)
 
 
 def _dates(local: Times, rows: Mask) -> Times:

@@ -98,7 +98,7 @@ def _typed(cells: pl.Series) -> Stamps:
     if zone is None:
         return _stamps(_micros(cells), None, cells.dtype != pl.Date)
     universal = _micros(cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
-    if zone == "UTC" or (universal < _EARLIEST).any() or (universal > _LATEST).any():
+    if zone == "UTC":
         return _stamps(universal, 0, True)
     local = _micros(cells.dt.replace_time_zone(None))
     return _stamps(local, (local - universal) / np.timedelta64(1, "s"), True)
