@@ -8,10 +8,13 @@ from rich.rule import Rule
 
 from hintfolio import datasets
 from hintfolio.hints.catalogue import Symmetry
+from hintfolio.learners.blend import Blend
+from hintfolio.learners.net.learner import Net
 from hintfolio.report.terminal import plain
 from hintfolio.study.result import Result
 from hintfolio.study.study import Study
 from hintfolio.trading.terms import Trading
+from hintfolio.walkforward.schedule import WalkForward
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,14 @@ class Demo:
 
 
 def run_demo(**machines: Any) -> Demo:
-    at_close = Trading(fill="close")
-    market = datasets.simulate_market(3000, edge="trend", sharpe=1.2, symbols=8)
+    market = datasets.simulate_market(2520, edge="both", sharpe=1.5, symbols=24, volatility=0.15)
+    one_year = Net(committee=8, schedule=WalkForward(250))
     simulated = Part(
         "1. A simulated market",
-        "Eight simulated assets with a planted symmetric edge, so the hint is true by construction.",
+        "24 simulated assets with a planted symmetric edge, and one year of bars to learn it from. "
+        "The hint is true by construction.",
         True,
-        Study(market, trading=at_close, **machines).compare(Symmetry()),
+        Study(market, learner=one_year, trading=Trading(fill="close"), **machines).compare(Symmetry()),
     )
     real = Part(
         "2. Real exchange rates",
@@ -56,4 +60,11 @@ def run_demo(**machines: Any) -> Demo:
         False,
         Study(datasets.ecb_rates(), **machines).compare(Symmetry()),
     )
-    return Demo({"simulated": simulated, "ecb": real})
+    prices, posts = datasets.simulate_board(500, symbols=4, words=0.4, rule=0.2)
+    board = Part(
+        "3. A simulated message board",
+        "Four simulated stocks whose posts and volume give away part of the next move.",
+        True,
+        Study(prices, posts=posts, calendar="XNYS", learner=Blend(), **machines).run(),
+    )
+    return Demo({"simulated": simulated, "ecb": real, "text": board})

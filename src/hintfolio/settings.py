@@ -21,7 +21,7 @@ Several = Annotated[
     pydantic.BeforeValidator(lambda given: tuple(given) if isinstance(given, list | tuple) else (given,)),
 ]
 
-_CONFIG = pydantic.ConfigDict(arbitrary_types_allowed=True, extra="forbid", defer_build=True)
+_CONFIG = pydantic.ConfigDict(arbitrary_types_allowed=True, extra="forbid")
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))

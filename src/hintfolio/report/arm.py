@@ -64,7 +64,7 @@ class Arm:
             return None
         timeline = self.book.timeline
         means = {
-            name: timeline.frame(_weight(f, name) for f in self.forecasts).ffill().mean(axis=1)
+            name: timeline.frame(_row(f.weights, f, name) for f in self.forecasts).ffill().mean(axis=1)
             for name in names
         }
         return pd.DataFrame(means)
@@ -104,9 +104,14 @@ class Arm:
         index = timeline.index[timeline.rows[place]]
         return pd.DataFrame(forecast.members.T.astype(float), index, list(forecast.names) or None)
 
-    def alone(self, member: int) -> Arm:
-        """The arm that one member would have been, trading on its own."""
-        forecasts = tuple(Forecast(forecast.members[member, None]) for forecast in self.forecasts)
+    def alone(self, member: int | str) -> Arm:
+        """The arm that one member would have been, trading on its own. A mix's members go by name."""
+        known = range(self.size) if self.weights is None else list(self.weights)
+        if member not in known:
+            raise unknown("member", str(member), map(str, known))
+        forecasts = tuple(
+            Forecast(_row(forecast.members, forecast, member)[None]) for forecast in self.forecasts
+        )
         held = (
             positions(f.members, m, self.trading)[0] for f, m in zip(forecasts, self.markets, strict=True)
         )
@@ -123,7 +128,8 @@ class Arm:
         return f"<Arm: {len(self.book.timeline.index):,} test bars x {len(self.markets):,} symbols>"
 
 
-def _weight(forecast: Forecast, name: str) -> Floats:
-    if forecast.weights is None or name not in forecast.names:
+def _row(table: Floats | None, forecast: Forecast, member: int | str) -> Floats:
+    """A member's row of `table`. Symbols differ in their named members, and one that is absent is 0."""
+    if table is None or (isinstance(member, str) and member not in forecast.names):
         return np.zeros(forecast.members.shape[1])
-    return forecast.weights[forecast.names.index(name)]
+    return table[forecast.names.index(member) if isinstance(member, str) else member]

@@ -1,13 +1,11 @@
 """Arms taken apart: by time, symbol, cost and member. Arms are columns, and rates are fractions."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from hintfolio.evidence.verdict import Difference
-from hintfolio.learners.base import Forecast
 from hintfolio.market import YEAR
 from hintfolio.report.arm import Arm
 from hintfolio.trading.book import Book, Timeline
@@ -78,16 +76,8 @@ def _members_alone(arm: Arm) -> Iterator[tuple[str | int, Book]]:
         for member in range(min(arm.size, _MOST_MEMBERS, affordable)):
             yield member, arm.alone(member).book
     else:
-        # Symbols differ in their members, so a number would not mean one learner throughout.
         for name in arm.weights:
-            yield name, replace(arm, forecasts=tuple(_only(name, f) for f in arm.forecasts)).alone(0).book
-
-
-def _only(name: str, forecast: Forecast) -> Forecast:
-    """That member's scores, or cash where the symbol lacks it."""
-    if name not in forecast.names:
-        return Forecast(np.zeros_like(forecast.members[:1]))
-    return Forecast(forecast.members[forecast.names.index(name), None])
+            yield name, arm.alone(name).book
 
 
 def _timeline(arms: Mapping[str, Arm]) -> Timeline:

@@ -1,4 +1,4 @@
-"""Findings as terminal text. Every string goes through `plain`, so none is read as markup or control codes."""
+"""Findings as terminal text. Every string goes through `plain`, so none acts as markup or control codes."""
 
 import io
 
@@ -31,8 +31,7 @@ def overview(findings: Findings) -> RenderableType:
         lines += [plain(wording.money(findings)), table(findings.scoreboard, wording.HINT_COLUMNS)]
     lines.append(table(findings.table, wording.ARM_COLUMNS))
     if (weights := findings.headline.weights) is not None:
-        latest = ", ".join(f"{name} {weight:.0%}" for name, weight in weights.iloc[-1].items())
-        lines.append(plain(f"Earned weights at the last bar: {latest}."))
+        lines.append(plain(wording.latest_weights(weights)))
     lines.append(plain(" ".join(wording.assumptions(findings))))
     lines += [plain(line, "dim") for line in findings.read]
     lines += [plain(f"Note: {warning}", "yellow") for warning in findings.warnings[:_WARNINGS_SHOWN]]
@@ -48,8 +47,8 @@ def table(frame: pd.DataFrame, columns: wording.Columns) -> Table:
     cells = {key: [write(value) for value in frame[key]] for key, (_, write) in columns.items()}
     for heading, _ in columns.values():
         # A figure is never cut or wrapped; only the names give way in a narrow terminal.
-        first, _, rest = heading.rpartition(" ")
-        grid.add_column(plain(first) + "\n" + plain(rest), justify="right", no_wrap=True)
+        lines = map(plain, heading.rsplit(" ", 1))
+        grid.add_column(Text("\n").join(lines), justify="right", no_wrap=True)
     for name, *row in zip(frame.index, *cells.values(), strict=True):
         grid.add_row(plain(str(name)), *map(plain, row))
     return grid
