@@ -163,6 +163,7 @@ def test_a_stale_symbol_exits_3_and_the_others_have_their_signal(capsys):
     assert [(row["symbol"], row["time"]) for row in answer["signals"]] == [("SIM1", f"{DAYS[170]:%Y-%m-%d}")]
     assert {"score", "position", "change"} <= set(answer["signals"][0])
     assert "No position for SIM2" in output.err
+    assert "a copy of its data" in answer["warnings"][0]
     assert main(["signal", "out", "--asof", f"{DAYS[140]:%Y-%m-%d}", "--no-log"]) == 0
     assert len(pd.read_csv("out/signals.csv")) == 1
 

@@ -22,6 +22,7 @@ from hintfolio.study.log import Entry, Key, add_to_log, log_of, read_log
 from hintfolio.study.markets import zone_of
 from hintfolio.study.plan import Plan, listed
 from hintfolio.study.signals import Signals
+from hintfolio.study.sources import SOURCES
 
 if TYPE_CHECKING:
     from hintfolio.study.saved import SavedStudy
@@ -58,6 +59,11 @@ def signal(saved: SavedStudy, asof: object, now: datetime | None, log: bool) -> 
             add_to_log(path, _entries(table, clock, saved.identity, digest), revised)
         except OSError as error:
             notes.append(f"The signals are not logged, as {path} cannot be written ({error.strerror}).")
+    if stale and (copies := [s.copy for s in SOURCES if saved.file.with_name(s.copy).exists()]):
+        notes.append(
+            f"The study was saved with a copy of its data ({listed(copies)}), which does not grow. "
+            "Save it from files outside its folder, or pass today's frames to load_study."
+        )
     warnings = (*saved.warnings, *notes, *plan.notes, *study.data.warnings)
     return Signals(table, dict(sorted(stale.items())), _changed(logged, revised), saved.verdict, warnings)
 

@@ -28,13 +28,16 @@ class Source:
     name: str
     used: Callable[[Any], pd.DataFrame]  # from what a study is given, the long frame of what it reads
 
+    @property
+    def copy(self) -> str:
+        return f"study-{self.name}.parquet"
+
     def write(self, frame: pd.DataFrame, writer: Writer) -> tuple[dict[str, Any], dict[str, files.Writer]]:
         """The table that leads back to `frame`, and the copy to be written for it, if any."""
         source = frame.attrs.get("source")
         if isinstance(source, dict) and self._leads_to(frame, source, writer.folder):
             return {"paths": list(map(writer.path, source["paths"])), **writer.table(source["options"])}, {}
-        name = f"study-{self.name}.parquet"
-        return {"copy": name}, {name: partial(_write_copy, frame)}
+        return {"copy": self.copy}, {self.copy: partial(_write_copy, frame)}
 
     def read(self, written: Any, reader: Reader) -> pd.DataFrame:
         table = written if isinstance(written, dict) else {"paths": written}
