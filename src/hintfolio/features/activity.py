@@ -3,18 +3,19 @@
 import numpy as np
 
 from hintfolio.features.own import carried_forward
-from hintfolio.market import Floats, Market
+from hintfolio.market import Floats, Integers, Market
 
 
 def first_volume(market: Market) -> int | None:
     """The first bar with volume. Currency files often have a column of zeros, which is none."""
-    traded = np.flatnonzero(market.volume > 0) if market.volume is not None else ()
-    return int(traded[0]) if len(traded) else None
+    if market.volume is None or not (market.volume > 0).any():
+        return None
+    return int(np.argmax(market.volume > 0))
 
 
 def activity(market: Market, known_by: int) -> dict[str, Floats]:
     """Each measure that has begun by bar `known_by`, as (bar,): NaN before it begins."""
-    begun = {}
+    begun: dict[str, tuple[int, Floats | Integers]] = {}
     first = first_volume(market)
     if market.volume is not None and first is not None and first <= known_by:
         begun["volume"] = (first, carried_forward(market.volume))

@@ -118,7 +118,7 @@ def _times(posts: pd.DataFrame) -> Times:
 
 def _rows_by_symbol(
     posts: pd.DataFrame, texts: pa.Array, symbols: Sequence[str]
-) -> tuple[list[Integers], Counter[str]]:
+) -> tuple[Sequence[Integers], Counter[str]]:
     """For each symbol the rows of its posts, and how many posts belong to none."""
     places = {_ticker(symbol): place for place, symbol in enumerate(symbols)}
     places |= {symbol: place for place, symbol in enumerate(symbols)}

@@ -91,7 +91,7 @@ def _character(text: Integers, at: int, stop: int, kinds: Integers) -> tuple[int
         code &= 0xFF >> (size + 1)
         for more in range(1, size):
             code = code << 6 | text[at + more] & 0x3F
-    return np.int64(kinds[code]), at + size
+    return np.int64(kinds[code]), at + size  # type: ignore[return-value]
 
 
 @compiled

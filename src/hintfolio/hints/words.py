@@ -119,7 +119,7 @@ class Opposites(_OfWords):
 
 @settings
 class WordList(WordHint):
-    """The claims in a file, one a row: `soar,bullish`, `plunge,bearish`, `soar,same,surge`, `buy,opposite,sell`.
+    """A file of rows such as `soar,bullish`, `plunge,bearish`, `soar,same,surge` and `buy,opposite,sell`.
 
     "positive", "negative" or a number also says which way a word leans; 0 says nothing.
     """

@@ -96,12 +96,10 @@ class Blend(Learner):
 
     def _blended(self, forecasts: list[Forecast], subject: Subject) -> Forecast:
         """The largest committee keeps its members, so that its spread shows. The rest enter by their mean."""
-        largest, shares = max(forecasts, key=lambda forecast: len(forecast.members)), self.shares
-        members = sum(
-            share
-            * (forecast.members.astype(np.float64, copy=False) if forecast is largest else forecast.score)
-            for share, forecast in zip(shares, forecasts, strict=True)
-        )
+        largest = max(forecasts, key=lambda forecast: len(forecast.members))
+        members = np.zeros(largest.members.shape)
+        for share, forecast in zip(self.shares, forecasts, strict=True):
+            members += share * (forecast.members if forecast is largest else forecast.score)
         explanations = tuple(table for forecast in forecasts for table in forecast.explanations)
         if self.threshold == "learned":
             score = replace(largest, members=members).score

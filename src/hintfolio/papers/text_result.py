@@ -44,7 +44,7 @@ _COLUMNS: wording.Columns = {
 }
 QUALIFICATIONS = (
     "As in the paper: long or cash, filled at the deciding close, with no costs.",
-    "The excess return is the yearly log return over holding, so sitting out a falling stock counts as a gain. "
+    "The excess return is the yearly log return over holding, so sitting out a falling stock is a gain. "
     "The t-test takes each stock as an independent trial, which stocks in one market are not.",
     "Our verdict tests the committee's timing against holding at its own mean position, and against the same "
     "learner on posts 100 days stale. No verdict is adjusted for the others in the tables.",
@@ -94,9 +94,9 @@ class TextReproduction:
         finding = "holds" if blend.verdict.label == "helps" and blend.committee > 0 else "is not borne out"
         return (
             f"The paper's finding {finding} from {wording.when(self.first_test)} to "
-            f"{wording.when(self.last_test)}: on the {self._group_name('busiest')} stocks the blended committee "
-            f"made {wording.signed(blend.committee)} a year over holding (verdict: {blend.verdict.label}). "
-            "The paper has over 30%."
+            f"{wording.when(self.last_test)}: on the {self._group_name('busiest')} stocks the blended "
+            f"committee made {wording.signed(blend.committee)} a year over holding (verdict: "
+            f"{blend.verdict.label}). The paper has over 30%."
         )
 
     @property
@@ -136,7 +136,7 @@ class TextReproduction:
         """The three tables, then the paper's two figures."""
         tables = [Table.of(self.table(method), _COLUMNS, title) for method, title in _TITLES.items()]
         about_committees = Text(
-            f"The {TRIALS} trials on the {self._group_name('busiest')} stocks, voting in separate committees. "
+            f"The {TRIALS} trials on the {self._group_name('busiest')} stocks, in separate committees. "
             "The band is one standard error over those committees. They share their prices, so it says "
             "nothing of how another year would turn out."
         )
@@ -178,8 +178,8 @@ class TextReproduction:
             "Figure 1, in hindsight: the text's excess return by threshold",
             self.thresholds.rename(columns=self._group_name),
             x_title="P(up) above which to hold",
-            caption="Hindsight: the best threshold could not have been known beforehand, so no peak here is a "
-            f"result. A threshold learned each day from earlier days only gives {learned}.",
+            caption="Hindsight: the best threshold could not have been known beforehand, so no peak here is "
+            f"a result. A threshold learned each day from earlier days only gives {learned}.",
         )
         return charts.mark(chart, 0.5, "as traded")
 

@@ -10,6 +10,10 @@ from scipy.sparse import csr_array
 from hintfolio.compiled import compiled
 from hintfolio.market import Floats, Integers
 
+# Days with the same words make the Gram matrix singular, and coefficients could then grow unseen along its
+# null space. A hair more than 1 keeps them in the solver's sight.
+_DIAGONAL = 1 + 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Documents:
@@ -29,7 +33,7 @@ class RollingInverse:
 
     def __init__(self, first: int, curvature: float) -> None:
         self.first, self.curvature = first, curvature
-        self.matrix = np.empty((0, 0))
+        self.matrix: Floats = np.empty((0, 0))
 
     @property
     def stop(self) -> int:
@@ -45,14 +49,14 @@ class RollingInverse:
         self.first = first
 
     def factors(self, gram: Floats) -> Floats:
-        """For the next days, whose `gram` is (day so far or next, next day), rows of the inverse Cholesky factor.
+        """The next days' rows of the inverse Cholesky factor. `gram` is (day so far or next, next day).
 
         Adding the outer products of the first k rows gives the inverse with k more days.
         """
         known, added = len(self.matrix), gram.shape[1]
         cross = self.curvature * gram[:known].T
         solved = cross @ self.matrix
-        own = _inverse_factor(np.eye(added) + self.curvature * gram[known:] - solved @ cross.T)
+        own = _inverse_factor(_DIAGONAL * np.eye(added) + self.curvature * gram[known:] - solved @ cross.T)
         return np.hstack([-own @ solved, own])
 
     def extend(self, factors: Floats) -> None:

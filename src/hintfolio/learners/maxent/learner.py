@@ -51,7 +51,7 @@ class MaxEnt(Learner):
         prior = Prior.of(task.hints, task.seed) if task.hints else None
         plans = [self._plan(subject) for subject in task.subjects]
         work = (job for pair in zip(task.subjects, plans, strict=True) for job in self._jobs(*pair, prior))
-        outputs = task.runner.run(work, sum(map(len, plans)))
+        outputs = iter(list(task.runner.run(work, sum(map(len, plans)))))
         forecasts, models = {}, []
         for subject, plan in zip(task.subjects, plans, strict=True):
             log_odds, pulls = zip(*islice(outputs, len(plan)), strict=True)

@@ -40,7 +40,7 @@ class Prior:
 
         tables = [virtual_documents(hint, seed) for hint in hints]
         sides = [(table.a, table.first) for table in tables] + [(table.b, table.second) for table in tables]
-        factors = np.concatenate([np.full(len(side), factor) for factor, side in sides])
+        factors = np.concatenate([np.full(len(side), float(factor)) for factor, side in sides])
         vectors, words = _vectors(np.concatenate([side for _, side in sides]))
         scaled, half = sparse.diags_array(factors) @ vectors, len(factors) // 2
         claims = scaled[:half] + scaled[half:]  # (claim, word)

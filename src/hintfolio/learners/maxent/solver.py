@@ -14,7 +14,7 @@ from hintfolio.learners.maxent.gram import Documents, RollingInverse
 from hintfolio.market import Floats, Integers
 
 _BATCH = 48  # days added between updates of the inverse
-_TOLERANCE = 2e-7  # on the length of the step that would come next
+_TOLERANCE = 5e-7  # bounds the distance to the best weights; a score's own error is far smaller
 _ROUNDS = 2000
 
 
@@ -112,12 +112,8 @@ def _step(
             # (I + c/4 Gram) descent = gradient, which gives Gram descent without another product.
             previous[day] = (gradient[day] - descent[day]) * (4 / c)
             slope += gradient[day] * previous[day]
-        momentum, shrinkage = 0.0, 1.0
-        if slopes[fit] > 0:
-            momentum, shrinkage = max((slope - overlap) / slopes[fit], 0.0), min(slope / slopes[fit], 1.0)
-        # The slope is the step's squared length. The next should shrink as this one did, by 100 times at most.
-        slopes[fit], unfinished[fit] = slope, slope * max(shrinkage, 1e-4) > _TOLERANCE**2
-        gain = penalty = bend = reach = 0.0
+        momentum = max((slope - overlap) / slopes[fit], 0.0) if slopes[fit] > 0 else 0.0
+        gain = penalty = bend = reach = surest = 0.0
         for day in range(stop):
             direction[day] = descent[day] + momentum * direction[day]
             effect[day] = change = previous[day] + momentum * effect[day]
@@ -125,7 +121,11 @@ def _step(
             penalty += direction[day] * change
             if day >= first:
                 bend += (1 - score[day] * score[day]) * change * change
-                reach = max(reach, abs(change))
+                reach, surest = max(reach, abs(change)), max(surest, abs(score[day]))
+        # The slope is the squared length of a plain step. That leaves at most the share of the error by which
+        # the preconditioner overstates the curvature: the surest score squared, or more if a day has left.
+        left = max(surest**2, 0.8 if first else 0.0)
+        slopes[fit], unfinished[fit] = slope, slope * left**2 > (_TOLERANCE * max(1 - left, 0.02)) ** 2
         curvature = penalty + c / 4 * bend
         # Newton's step along the line. Moving no log odds by more than 1 guarantees that the loss falls.
         length = gain / max(curvature, abs(gain) * reach) if curvature > 0 else 0.0

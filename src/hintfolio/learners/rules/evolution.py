@@ -12,7 +12,8 @@ from hintfolio.market import Floats, Integers
 
 U = np.uint64  # as an index, it spares Numba the test for counting from the end
 
-GENES, SPAN = 9, 1 << 14
+GENES, _GENE_BITS = 9, 14
+SPAN = 1 << _GENE_BITS
 _MUTATION = 0.05  # the deviation of a mutation, as a share of a gene's range
 _LANES = 12  # a rule is padded to three words of 64 bits, and each word's four genes mutate in one addition
 # Drawing nine Gaussians for each child would take most of the time, so one of these mutations is picked.
@@ -43,17 +44,7 @@ def evolve(
     for part, part_keys in zip(np.split(windows, edges), np.split(keys, edges), strict=True):
         first, stop = int(part[0, 0]), int(part[-1, 3])
         bits = clause_bits(streams, first, stop)
-        _walk(
-            bits,
-            returns[first:stop],
-            part - first,
-            part_keys,
-            rules,
-            _MUTATIONS,
-            generations,
-            votes,
-            start - first,
-        )
+        _walk(bits, returns[first:stop], part - first, part_keys, rules, generations, votes, start - first)
     return votes, rules[..., :GENES]
 
 
@@ -63,10 +54,10 @@ def decoded(
 ) -> tuple[int, int, int, int]:
     """From a clause's genes: its stream, n - 1, level of k, and 1 if it is negated."""
     return (
-        stream * streams >> 14,
-        average * LONGEST_AVERAGE >> 14,
-        multiple * LEVELS >> 14,
-        negation * 2 >> 14,
+        stream * streams >> _GENE_BITS,
+        average * LONGEST_AVERAGE >> _GENE_BITS,
+        multiple * LEVELS >> _GENE_BITS,
+        negation * 2 >> _GENE_BITS,
     )
 
 
@@ -77,7 +68,6 @@ def _walk(
     windows: Integers,
     keys: Integers,
     rules: Integers,
-    mutations: Integers,
     generations: int,
     votes: Integers,
     start: int,
@@ -90,14 +80,14 @@ def _walk(
         gains, states = _gains(returns, oldest, newest), keys[fit].copy()
         for _ in range(generations):
             _judge(bits, parents, gains, oldest // 64, fitness)
-            _breed(parents, fitness, size, states, mutations, children)
+            _breed(parents, fitness, size, states, children)
             parents, children = children, parents
         _vote(bits, parents, size, max(first, start), stop, start, votes)
     rules[:] = parents.reshape(rules.shape)
 
 
 @compiled
-def _gains(returns: Floats, first: int, stop: int) -> Integers:
+def _gains(returns: Floats, first: int, stop: int) -> Floats:
     """What each way of holding eight bars earns, as (block of 64 bars, eighth, pattern).
 
     They are whole numbers small enough to add up exactly, so rules that hold the same bars tie.
@@ -116,7 +106,7 @@ def _gains(returns: Floats, first: int, stop: int) -> Integers:
 
 @compiled
 def _places(rules: Integers, rule: int, shape: tuple[int, ...]) -> tuple[U, U, U, U, U]:
-    """Where a rule's clauses are in the flat table of bits, and the masks that negate them and their "and"."""
+    """Where a rule's clauses are in the flat table of bits, and the masks that negate each and both."""
     stream, average, level, not_one = decoded(
         rules[rule, 0], rules[rule, 1], rules[rule, 2], rules[rule, 3], shape[0]
     )
@@ -137,7 +127,7 @@ def _holds(flat_bits: Integers, places: tuple[U, U, U, U, U], block: int) -> U:
 
 
 @compiled
-def _judge(bits: Integers, rules: Integers, gains: Integers, first_block: int, fitness: Integers) -> None:
+def _judge(bits: Integers, rules: Integers, gains: Floats, first_block: int, fitness: Floats) -> None:
     """Each rule's return, which ranks rules as their excess over holding does."""
     flat_bits, flat_gains = bits.reshape(-1), gains.reshape(-1)
     for rule in range(len(rules)):
@@ -150,11 +140,9 @@ def _judge(bits: Integers, rules: Integers, gains: Integers, first_block: int, f
 
 
 @compiled
-def _breed(
-    parents: Integers, fitness: Integers, size: int, states: Integers, mutations: Integers, children: Integers
-) -> None:
+def _breed(parents: Integers, fitness: Floats, size: int, states: Integers, children: Integers) -> None:
     """Each child is a mutant of the better of two parents, drawn at random from its member's `size`."""
-    old, new, steps = parents.view(U), children.view(U), mutations.view(U)
+    old, new, steps = parents.view(U), children.view(U), _MUTATIONS.view(U)
     for member in range(len(states)):
         state, first = states[member], U(member * size)
         for child in range(member * size, (member + 1) * size):
@@ -162,7 +150,7 @@ def _breed(
             one = first + ((draw >> U(40)) * U(size) >> U(24))
             other = first + ((draw >> U(16) & U(0xFFFFFF)) * U(size) >> U(24))
             winner = one if fitness[one] >= fitness[other] else other
-            mutation = draw & U(len(mutations) - 1)
+            mutation = draw & U(len(steps) - 1)
             for word in range(_LANES // 4):
                 new[U(child), word] = old[winner, word] + steps[mutation, word]
         states[member] = state

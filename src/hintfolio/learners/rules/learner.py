@@ -58,7 +58,7 @@ class Rules(Learner):
         work = (
             job for pair in zip(task.subjects, streams, strict=True) for job in self._jobs(*pair, task.seed)
         )
-        outputs = task.runner.run(work, jobs * len(task.subjects))
+        outputs = iter(list(task.runner.run(work, jobs * len(task.subjects))))
         forecasts = {}
         for subject, names in zip(task.subjects, streams, strict=True):
             votes, rules = map(np.concatenate, zip(*islice(outputs, jobs), strict=True))
