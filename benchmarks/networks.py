@@ -6,17 +6,15 @@ Our time is the whole study's, with its features, scores, ledger and verdict. Ne
     python -m benchmarks.networks
 """
 
-import runpy
 import time
-from pathlib import Path
 from statistics import median
 
 import numpy as np
 import pandas as pd
 
 import hintfolio as hf
+from benchmarks.peers import load_peer, show
 
-PEER = Path(__file__).resolve().parents[2] / "shared" / "peers" / "nets.py"
 REFIT = 126
 WINDOWS = 20  # for each symbol, and there is a symbol for each core and one more
 
@@ -42,7 +40,7 @@ def our_rate(peer, jobs):
 
 def measure(rounds=5):
     """Medians over `rounds`, in each of which the contenders take turns."""
-    peer = runpy.run_path(str(PEER))
+    peer = load_peer("nets")
     cores = peer["CORES"]
     our_rate(peer, cores)
     turns = [(peer["jax_vmap"](), our_rate(peer, cores), our_rate(peer, 1)) for _ in range(rounds)]
@@ -57,10 +55,7 @@ def measure(rounds=5):
 
 
 def main():
-    if not PEER.is_file():
-        raise SystemExit(f"The peer is not at {PEER}.")
-    for name, figure in measure().items():
-        print(f"{name:<24}{round(figure, 2):>10}")
+    show(measure())
 
 
 if __name__ == "__main__":

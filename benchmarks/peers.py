@@ -14,3 +14,8 @@ def load_peer(name):
     if not path.is_file():
         raise SystemExit(f"This benchmark stands beside {path}, which is not there.")
     return runpy.run_path(str(path))
+
+
+def show(figures):
+    for name, figure in figures.items():
+        print(f"{name:<44}{round(figure, 3):>12}")

@@ -1,6 +1,6 @@
 """How often a verdict speaks on markets with no edge, and how often it finds a planted one.
 
-Trading is free here: with costs, an arm that trades more really does lose, and "hurts" would be right.
+With costs, an arm that trades more really does lose and "hurts" can be right, so free trading is shown too.
 
     python -m benchmarks.verdicts [markets for each case]
 """
@@ -41,19 +41,19 @@ TEN_HINTS = [
 ]
 
 
-def study(case, seed, learner=None):
+def study(case, seed, learner=None, cost="2bp"):
     market, own = CASES[case]
     seed = 1000 * list(CASES).index(case) + seed
     prices = hf.datasets.simulate_market(**{"bars": 1500, "edge": "none", **market}, seed=seed)
-    trading = hf.Trading(cost="0bp", fill="close", long_only=case == "slow rule, falling")
+    trading = hf.Trading(cost=cost, fill="close", long_only=case == "slow rule, falling")
     return hf.Study(prices, learner=learner or own, trading=trading, jobs=1)
 
 
-def label(command, case, seed):
+def label(command, case, seed, cost="2bp"):
     if command == "run":
-        return study(case, seed).run().verdict.label
+        return study(case, seed, cost=cost).run().verdict.label
     takes_hints = CASES[case][1].refusal(hf.Symmetry()) is None
-    return study(case, seed, None if takes_hints else NET).compare(hf.Symmetry()).verdict.label
+    return study(case, seed, None if takes_hints else NET, cost).compare(hf.Symmetry()).verdict.label
 
 
 def any_of_ten_helps(seed):
@@ -64,14 +64,21 @@ def any_of_ten_helps(seed):
 def measure(markets=200):
     with joblib.Parallel(-1) as parallel:
 
-        def share(command, case):
-            labels = np.array(parallel(joblib.delayed(label)(command, case, seed) for seed in range(markets)))
+        def share(command, case, cost):
+            jobs = (joblib.delayed(label)(command, case, seed, cost) for seed in range(markets))
+            labels = np.array(parallel(jobs))
             return np.mean(labels != "inconclusive" if case in NO_EDGE else labels == "helps")
 
-        shares = pd.DataFrame({c: {case: share(c, case) for case in CASES} for c in ("run", "compare")})
+        shares = pd.DataFrame(
+            {
+                f"{command}, {cost}": {case: share(command, case, cost) for case in CASES}
+                for command in ("run", "compare")
+                for cost in ("0bp", "2bp")
+            }
+        )
         shares.loc["all with no edge"] = shares.loc[list(NO_EDGE)].mean()
         helped = parallel(joblib.delayed(any_of_ten_helps)(seed) for seed in range(markets))
-        shares.loc["any of ten hints helps", "compare"] = np.mean(helped)
+        shares.loc["any of ten hints helps", "compare, 2bp"] = np.mean(helped)
     return shares
 
 

@@ -134,7 +134,7 @@ def test_ctrl_c_stops_a_long_run_and_leaves_no_result(rates):
         "        print('training', file=sys.stderr, flush=True)\n"
         "        return super().examples(sample, rng)\n"
     )
-    flags = "run rates.csv --learner net --committee 20000 --epochs 2000 --trust fixed --hint own.py:Loud --out out"
+    flags = "run rates.csv --committee 20000 --epochs 2000 --trust fixed --hint own.py:Loud --out out"
     with subprocess.Popen(
         [sys.executable, "-m", "hintfolio", *flags.split()],
         stderr=subprocess.PIPE,

@@ -113,6 +113,8 @@ def evidence(verdict: Verdict) -> str:
         text += (
             f" Against its noise control it is {signed(verdict.control.effect)} ({verdict.control.label})."
         )
+        if verdict.label == "helps" and verdict.control.label != "helps":
+            text += " So the gain may come from restraining the learner, and not from the belief being true."
     return text
 
 
