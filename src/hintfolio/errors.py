@@ -1,7 +1,8 @@
 """The exceptions. Each message names the cause and the remedy."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from itertools import islice
 
 
 class HintfolioError(Exception):
@@ -20,12 +21,16 @@ class ClusterError(HintfolioError):
     """The cluster cannot be reached, or cannot give the same result as a local run."""
 
 
+def listed(names: Collection[str], most: int = 8) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(islice(names, most)) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def unknown(kind: str, name: str, known: Iterable[str], *, where: str = "") -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     by_folded = {choice.casefold(): choice for choice in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     guess = f' Did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
-    choices = sorted(by_folded.values())
-    listed = ", ".join(choices[:12]) + (f" and {len(choices) - 12} more" if len(choices) > 12 else "")
+    choices = listed(sorted(by_folded.values()), 12) or "none"
     place = f"{where}: " if where else ""
-    return InputError(f'{place}there is no {kind} "{name}".{guess} The choices are: {listed or "none"}.')
+    return InputError(f'{place}there is no {kind} "{name}".{guess} The choices are: {choices}.')

@@ -39,13 +39,14 @@ def test_a_range_has_no_false_control():
         hf.Range(0, 1).false()
 
 
-def test_noise_has_the_same_inputs_and_targets_that_change():
+def test_noise_has_the_same_inputs_and_targets_that_change_and_average_zero():
     _, (plain, noise) = draw_lessons([hf.Odd(), hf.Odd().noise()], SAMPLE, np.copy, np.random.default_rng(0))
-    first, second, *_ = noise.tables
+    first, _, second, *_ = noise.tables
     assert len(plain.tables) == 1
     assert_allclose(first.second, -ROWS)
     assert (first.a, first.b) == (0, 1)
     assert abs(np.corrcoef(first.low, second.low)[0, 1]) < 0.3
+    assert_allclose(sum(table.low for table in noise.tables), 0, atol=1e-12)
 
 
 def test_artificial_rows_are_new_combinations_of_real_values():

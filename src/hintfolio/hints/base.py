@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from copy import copy
-from dataclasses import field
+from dataclasses import field, replace
+from itertools import cycle, islice
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -62,6 +63,14 @@ class Hint(ABC):
             raise InputError(f'The hint "{self.name}" must return Examples, not {type(examples).__name__}.')
         return examples
 
+    def tables(self, sample: Sample, rng: np.random.Generator, draws: int) -> list[Examples]:
+        """The tables that the epochs cycle through: one, or `draws` if the hint has random parts."""
+        before = rng.bit_generator.state
+        tables = [self.draw(sample, rng)]
+        if rng.bit_generator.state != before:
+            tables += [self.draw(sample, rng) for _ in range(draws - 1)]
+        return tables
+
     def false(self) -> Hint:
         """The control that claims the opposite. If the belief is true, it should do harm."""
         if not self.has_false:
@@ -104,6 +113,14 @@ class NoiseHint(Hint):
 
     def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
         return self.hint.draw(sample, rng).noise(rng)
+
+    def tables(self, sample: Sample, rng: np.random.Generator, draws: int) -> list[Examples]:
+        # Fresh targets at every epoch would average 0. A few tables would not, and a network would learn
+        # their mean as a false belief, which flatters the hint. So each is followed by its negation.
+        pairs = -(-draws // 2)
+        noisy = [table.noise(rng) for table in islice(cycle(self.hint.tables(sample, rng, pairs)), pairs)]
+        negated = [replace(table, low=-table.low, high=-table.high) for table in noisy]
+        return [table for pair in zip(noisy, negated, strict=True) for table in pair][:draws]
 
     def default_name(self) -> str:
         return f"{self.hint.name}:noise"

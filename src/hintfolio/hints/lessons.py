@@ -7,7 +7,7 @@ import numpy as np
 
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
-from hintfolio.hints.examples import Examples, Lesson
+from hintfolio.hints.examples import Lesson
 from hintfolio.hints.sample import Sample
 from hintfolio.market import Floats
 
@@ -39,18 +39,10 @@ def draw_lessons(
     for hint in hints:
         tables = (
             replace(table, first=scale_once(table.first, hint), second=scale_once(table.second, hint))
-            for table in _tables(hint, sample, rng, draws)
+            for table in hint.tables(sample, rng, draws)
         )
         lessons.append(Lesson(tuple(tables), hint.weight))
     return inputs, tuple(lessons)
-
-
-def _tables(hint: Hint, sample: Sample, rng: np.random.Generator, draws: int) -> list[Examples]:
-    before = rng.bit_generator.state
-    tables = [hint.draw(sample, rng)]
-    if rng.bit_generator.state != before:
-        tables += [hint.draw(sample, rng) for _ in range(draws - 1)]
-    return tables
 
 
 def _checked(rows: Floats, hint: Hint, sample: Sample) -> Floats:

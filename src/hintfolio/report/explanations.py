@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from hintfolio.errors import listed
 from hintfolio.learners.base import Explanation
-from hintfolio.report import wording
 from hintfolio.report.arm import Arm
 from hintfolio.report.blocks import Bars, Block, Fold, Text
 
@@ -15,7 +15,7 @@ def explanation_blocks(arms: Mapping[str, Arm]) -> Iterator[Block]:
     """A fold for each arm and symbol, with the first one open. Symbols that share a model share a fold."""
     folds = [
         Fold(
-            wording.some(symbols) + (f": {name}" if len(arms) > 1 else ""),
+            listed(symbols, 4) + (f": {name}" if len(arms) > 1 else ""),
             [Bars(t.title, t.columns, t.rows) for t in tables],
         )
         for name, arm in arms.items()

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from hintfolio.errors import listed
 from hintfolio.evidence.difference import between, timing_of
 from hintfolio.evidence.verdict import Verdict
 from hintfolio.report import breakdowns, charts, colours, wording
@@ -75,7 +76,7 @@ def _in_full(name: str, verdict: Verdict) -> str:
 
 def _warnings(findings: Findings) -> Iterator[Block]:
     ruins = [
-        f"{name} lost everything on {wording.some(symbols)}. A sleeve stops trading at zero."
+        f"{name} lost everything on {listed(symbols, 4)}. A sleeve stops trading at zero."
         for name, arm in _uncrowded(findings).items()
         if (symbols := breakdowns.wiped_out(arm.book))
     ]

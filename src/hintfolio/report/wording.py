@@ -1,10 +1,11 @@
 """Findings in plain words, the same for the terminal and the page."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 
+from hintfolio.errors import listed
 from hintfolio.evidence.verdict import FEWEST_BARS, FEWEST_CHANGES, Verdict
 from hintfolio.report.arm import Arm
 from hintfolio.report.findings import Findings
@@ -168,11 +169,7 @@ def title(findings: Findings) -> str:
     """What was studied, on what, and when."""
     subjects = {"compare": "Hints compared", "evaluate": "Positions evaluated"}
     subject = subjects.get(findings.command, "A strategy")
-    return f"{subject} on {some(findings.timeline.symbols)}, {period(findings.timeline.index)}"
-
-
-def some(names: Sequence[str], most: int = 4) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    return f"{subject} on {listed(findings.timeline.symbols, 4)}, {period(findings.timeline.index)}"
 
 
 def the_arm(name: str) -> str:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from rich.console import Group, RenderableType
 
+from hintfolio.errors import listed
 from hintfolio.features.base import Feature
 from hintfolio.features.own import Column, Function
 from hintfolio.market import Floats, Market
@@ -17,7 +18,6 @@ from hintfolio.report.terminal import as_text, plain
 from hintfolio.study.foresight import foresight
 from hintfolio.study.kinds import is_built_in
 from hintfolio.study.leaks import FULL, Check, Trial, features_of
-from hintfolio.study.plan import listed
 from hintfolio.study.result import Question
 
 if TYPE_CHECKING:

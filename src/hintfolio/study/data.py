@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, listed
 from hintfolio.learners.base import Learner
 from hintfolio.market import Market
 from hintfolio.readers import check_data
 from hintfolio.study.markets import long_prices, markets_of, moment, zone_of
-from hintfolio.study.plan import listed
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError, listed, unknown
 from hintfolio.learners.base import Forecast, Subject
 from hintfolio.report.arm import Arm
 from hintfolio.study.foresight import foresight
 from hintfolio.study.given import Held, Placing
 from hintfolio.study.markets import moment
-from hintfolio.study.plan import Plan, listed
+from hintfolio.study.plan import Plan
 from hintfolio.study.result import Question, Result
 from hintfolio.trading.book import Book, Timeline
 from hintfolio.trading.fills import Quotes

@@ -11,10 +11,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, listed
 from hintfolio.market import Floats, Integers, Market, Times
 from hintfolio.study.history import instants
-from hintfolio.study.plan import listed
 
 Gaps = Literal["hold", "flat"]
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hintfolio.errors import listed
 from hintfolio.report.wording import iso
 from hintfolio.settings import settings
-from hintfolio.study.plan import listed
 
 
 @settings

@@ -18,7 +18,7 @@ def check_memory(subjects: Sequence[Subject], learner: Learner, arms: int) -> No
     available = psutil.virtual_memory().available
     if needed > available:
         raise InputError(
-            f"This study needs about {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free: "
+            f"This study needs {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB is free: "
             f"{bars:,} test bars x {arms} arms x {learner.size:,} members. Reduce the committee, the symbols "
             "or the hints, or start the test later."
         )

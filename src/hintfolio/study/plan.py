@@ -9,7 +9,7 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, listed
 from hintfolio.learners.base import Fit, Learner, Subject
 from hintfolio.learners.moving_average import MovingAverage
 from hintfolio.market import Market
@@ -80,12 +80,6 @@ class Plan:
         return {name: self.arm(Fit.of_rule(rule, self.subjects), plain) for name, rule in rules.items()}
 
 
-def listed(names: Sequence[str] | dict[str, tuple[int, int]]) -> str:
-    """The first few names, and how many more there are."""
-    shown = list(names)[:8]
-    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
-
-
 def _nothing_to_test(
     markets: Sequence[Market], too_short: dict[str, tuple[int, int]], source: str
 ) -> InputError:
@@ -94,6 +88,6 @@ def _nothing_to_test(
         return InputError(f"{source}no bar is left to test: the last is on {last:%Y-%m-%d}. Start earlier.")
     symbol, (has, needs) = min(too_short.items(), key=lambda item: item[1][1] - item[1][0])
     return InputError(
-        f"{source}{symbol} has {has} bars, and at least {needs} are needed: {needs - 1} to warm up and train, "
-        "and the rest to test. Give a longer history, or a shorter training window (--train)."
+        f"{source}{symbol} has {has} bars, and at least {needs} are needed: {needs - 1} to warm up and "
+        "train, and the rest to test. Give a longer history, or a shorter training window (--train)."
     )

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, listed
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
 from hintfolio.report.folder import settled
@@ -23,7 +23,6 @@ from hintfolio.settings import settings
 from hintfolio.study import saving
 from hintfolio.study.code import refuse_while_loading
 from hintfolio.study.history import Span, revisions, within
-from hintfolio.study.plan import listed
 from hintfolio.study.reading import Reader
 from hintfolio.study.result import Question, Result
 from hintfolio.study.sources import SOURCES

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, listed
 from hintfolio.features.calendars import bar_closes
 from hintfolio.market import Market, Times
 from hintfolio.report.arm import Arm
@@ -20,7 +20,7 @@ from hintfolio.study.freshness import Clock, silence
 from hintfolio.study.history import instants, row_hashes
 from hintfolio.study.log import Entry, Key, add_to_log, log_of, read_log
 from hintfolio.study.markets import zone_of
-from hintfolio.study.plan import Plan, listed
+from hintfolio.study.plan import Plan
 from hintfolio.study.signals import Signals
 from hintfolio.study.sources import SOURCES
 
