@@ -19,7 +19,8 @@ import hintfolio as hf
 from benchmarks.peers import SHARED
 
 FX = f"{SHARED}/data/fx/FVD2.dat --symbols BRITPUS,GERMDUS,JAPYNUS,SWISFUS --invert"
-TWEETS = f"{SHARED}/data/stocknet/prices.parquet --posts {SHARED}/data/stocknet/posts.parquet --calendar XNYS"
+STOCKNET = f"{SHARED}/data/stocknet"
+TWEETS = f"{STOCKNET}/prices.parquet --posts {STOCKNET}/posts.parquet --calendar XNYS"
 GUBA = f"{SHARED}/data/guba/prices.parquet --posts {SHARED}/data/guba/posts.parquet --calendar XSHG"
 BITCOIN = f"{SHARED}/data/markets/intraday_BTCUSDT60.csv"
 YEARS_20 = 5040
@@ -28,7 +29,7 @@ COMMANDS = {
     "demo, cold start": "demo",
     "demo": "demo",
     "--help": "--help",
-    "check, 87 stocks and tweets": f"check {SHARED}/data/stocknet/prices.parquet {SHARED}/data/stocknet/posts.parquet",
+    "check, 87 stocks and tweets": f"check {STOCKNET}/prices.parquet {STOCKNET}/posts.parquet",
     "compare, 4 currencies": f"compare {FX} --hint symmetry --fill close",
     "compare, with --out": f"compare {FX} --hint symmetry --fill close --out compared",
     "run Net, 4 x 20 years": "run 4.parquet --learner net --hint symmetry --out net",

@@ -2,7 +2,7 @@
 
 With costs, an arm that trades more really does lose and "hurts" can be right, so free trading is shown too.
 
-    python -m benchmarks.verdicts [markets for each case]
+    python -m benchmarks.verdicts [markets for each case; the strong edge takes a quarter as many]
 """
 
 import sys
@@ -65,7 +65,8 @@ def measure(markets=200):
     with joblib.Parallel(-1) as parallel:
 
         def share(command, case, cost):
-            jobs = (joblib.delayed(label)(command, case, seed, cost) for seed in range(markets))
+            count = markets if case in NO_EDGE else markets // 4
+            jobs = (joblib.delayed(label)(command, case, seed, cost) for seed in range(count))
             labels = np.array(parallel(jobs))
             return np.mean(labels != "inconclusive" if case in NO_EDGE else labels == "helps")
 
