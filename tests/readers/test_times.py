@@ -62,6 +62,11 @@ def test_the_whole_column_settles_a_date(saved, cells, days):
     assert bar_times(saved, cells) == days
 
 
+def test_one_impossible_date_does_not_turn_the_others_around(saved):
+    with pytest.raises(InputError, match='"30/02/21"'):
+        bar_times(saved, [f"{day}/02/21" for day in (*range(10, 29), 30)])
+
+
 def test_a_date_format_settles_the_rest(saved):
     assert bar_times(saved, ["03/04/65"], date_format="%d/%m/%y") == ["1965-04-03"]
     assert bar_times(saved, ["03/04/65"], date_format="%m/%d/%y") == ["1965-03-04"]

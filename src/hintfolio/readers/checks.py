@@ -68,6 +68,7 @@ def check_posts(posts: pd.DataFrame) -> list[Finding]:
     return [
         finding
         for symbol, times in _posted(posts).items()
+        if len(times) >= 20  # a few passing mentions cannot be said to stop
         for finding in _grouped(
             symbol or "The file", list(post_faults(times, end, has_others=False)), set(), ""
         )

@@ -7,11 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
 
 import polars as pl
 
 from hintfolio.errors import InputError
 from hintfolio.readers import limits, names
+from hintfolio.readers.files import Bytes, File
 from hintfolio.readers.header import Header, Row, find_header, time_places
 from hintfolio.readers.table import SAMPLE_ROWS, NoTableError, Table, text_columns
 
@@ -55,8 +57,9 @@ class _Votes:
     has_names: bool  # whether a row of that width names a time
 
 
-def read_delimited(name: str, stem: str, data: bytes) -> Table:
-    """The table in `data`, which is UTF-8 with plain line ends."""
+def read_delimited(file: File, data: Bytes) -> Table:
+    """The table in `data`, which is the file's text in UTF-8 with plain line ends."""
+    name = file.name
     limits.check_lines(name, data)
     head = _head(data)
     if not head.strip():
@@ -68,8 +71,9 @@ def read_delimited(name: str, stem: str, data: bytes) -> Table:
     if re.match(rb'\s*(```|//|#).*\n\s*[\[{]\s*["{]', head):
         raise InputError(f"{name}: a comment or a code fence comes before the JSON. Remove it.")
     dialect = _dialect(name, head)
-    data = dialect.separated(data)
-    if dialect.separator in "\t|" and b'"' in data and _is_unquoted(data, dialect):
+    if dialect.gap:
+        data = dialect.separated(data[:])
+    if dialect.separator in "\t|" and data.find(b'"') >= 0 and _is_unquoted(data[:], dialect):
         dialect = replace(dialect, is_quoted=False)
     reader = dialect.reader(_head(data))
     lines, sample = [0], []
@@ -83,21 +87,26 @@ def read_delimited(name: str, stem: str, data: bytes) -> Table:
             f"{name}: it has one column, and needs a time and a value. "
             "Part the columns with commas, semicolons, tabs, bars or spaces."
         )
-    start = len(b"".join(islice(io.BytesIO(data), lines[header.start])))
-    cells = None if dialect.gap else _read_regular(data, start, dialect, header, sample[header.start :])
+    above, body = lines[header.start], sample[header.start :]
+    cells = None
+    if _is_regular(data, dialect, len(header.names), body):
+        cells = _read_regular(
+            data if isinstance(data, bytes) else Path(file.path), above, dialect, header, body
+        )
     if cells is None:
+        start = sum(map(len, islice(io.BytesIO(data), above)))
         cells = _read_by_row(name, data[start:], dialect, header)
     if _is_padded(data, dialect.separator):
         cells = cells.with_columns(pl.col(pl.String).str.strip_chars(" ").replace("", None))
-    return header.table(name, stem, cells)
+    return header.table(name, file.stem, cells)
 
 
-def _head(data: bytes) -> bytes:
+def _head(data: Bytes) -> bytes:
     """Whole lines from the start of `data`, enough to show its layout."""
     return b"".join(islice(io.BytesIO(data[: 2 * limits.LINE_BYTES]), 3 * SAMPLE_ROWS))
 
 
-def _is_padded(data: bytes, separator: str) -> bool:
+def _is_padded(data: Bytes, separator: str) -> bool:
     """Whether a space follows the separators, as in "Date, Close"."""
     start = data[:20_000]
     return start.count(f"{separator} ".encode()) > 0.75 * start.count(separator.encode())
@@ -140,21 +149,20 @@ def _is_unquoted(data: bytes, dialect: _Dialect) -> bool:
         return True
 
 
-def _read_regular(
-    data: bytes, start: int, dialect: _Dialect, header: Header, sample: list[Row]
-) -> pl.DataFrame | None:
-    """The cells at polars' full speed, or None if a row is too long or is oddly quoted."""
-    width = len(header.names)
-    body = [row for row in sample if row]
+def _is_regular(data: Bytes, dialect: _Dialect, width: int, sample: list[Row]) -> bool:
+    """Whether polars can be trusted with the rows, as far as their start and end show."""
     last = data[data.rfind(b"\n") + 1 :]
     is_cut = last and b'"' not in last and last.count(dialect.separator.encode()) < width - 1
-    if (
-        not body
-        or len(sample[0]) != width
-        or is_cut
-        or (_is_padded(data, dialect.separator) and b'"' in data)
-    ):
-        return None
+    has_padded_quotes = _is_padded(data, dialect.separator) and data.find(b'"') >= 0
+    return bool(sample) and len(sample[0]) == width and not (dialect.gap or is_cut or has_padded_quotes)
+
+
+def _read_regular(
+    source: bytes | Path, above: int, dialect: _Dialect, header: Header, sample: list[Row]
+) -> pl.DataFrame | None:
+    """The cells below the first `above` lines at full speed, or None if a row is too long or oddly quoted."""
+    width = len(header.names)
+    body = [row for row in sample if row]
     text: dict[str, pl.DataType] = {str(place): pl.String() for place in range(width)}
     typed = text | {str(place): pl.Float64() for place in range(width) if _is_plain(body, place)}
     typed |= {
@@ -162,17 +170,17 @@ def _read_regular(
     }
     for schema in (typed, text) if typed != text else (text,):
         try:
-            cells = pl.read_csv(
-                data,
+            return pl.read_csv(
+                source,
+                glob=False,
                 has_header=False,
-                skip_lines=data.count(b"\n", 0, start),
+                skip_lines=above,
                 separator=dialect.separator,
                 quote_char='"' if dialect.is_quoted else None,
                 schema=schema,
             )
         except pl.exceptions.PolarsError:
             continue
-        return cells
     return None
 
 

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import mmap
 import os
 import re
 import sys
@@ -16,6 +17,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 import charset_normalizer
+import numpy as np
 
 from hintfolio.errors import InputError
 from hintfolio.readers import limits
@@ -26,6 +28,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+Bytes = bytes | mmap.mmap  # a file on disk is mapped, so that a large one is never copied
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -51,19 +54,22 @@ class File:
 
     name: str  # as messages call it
     path: PurePath
-    data: bytes
+    data: Bytes
 
     @property
     def stem(self) -> str:
         """The file's name without its extensions: BRK.B for BRK.B.csv.gz."""
         return _SUFFIXES.sub("", printable(self.path.name))
 
-    def utf8(self, encoding: str | None) -> bytes:
+    def starts_with(self, magic: bytes | tuple[bytes, ...]) -> bool:
+        return self.data[:16].startswith(magic)
+
+    def utf8(self, encoding: str | None) -> Bytes:
         """The text in UTF-8, with no byte-order mark and with plain line ends."""
         data = self.data
-        if encoding or not data.isascii():
-            data = _as_utf8(self.name, data, encoding).removeprefix(codecs.BOM_UTF8)
-        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+        if encoding or np.frombuffer(data, np.uint8).max(initial=0) > 127:
+            data = _as_utf8(self.name, data[:], encoding).removeprefix(codecs.BOM_UTF8)
+        return data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n") if data.find(b"\r") >= 0 else data
 
 
 def absolute(paths: Paths) -> list[Path]:
@@ -82,7 +88,8 @@ def files(paths: list[Path]) -> Iterator[File]:
                 name = printable(str(found.relative_to(path.parent)))
                 size = found.stat().st_size
                 limits.check_size(name, size)
-                data = found.read_bytes()
+                with found.open("rb") as opened:  # a pipe has no size, and cannot be mapped
+                    data = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) if size else opened.read()
                 yield from _unpacked(File(name, found, data), _Allowance(len(data)), _NESTING)
         except FileNotFoundError:
             raise InputError(f"{printable(str(path))}: there is no such file. Check the path.") from None
@@ -133,8 +140,8 @@ class _Allowance:
 
 
 def _unpacked(file: File, allowance: _Allowance, layers: int) -> Iterator[File]:
-    opener = next((opener for magic, opener in _STREAMS.items() if file.data.startswith(magic)), None)
-    if opener is None and not file.data.startswith(b"PK\x03\x04"):
+    opener = next((opener for magic, opener in _STREAMS.items() if file.starts_with(magic)), None)
+    if opener is None and not file.starts_with(b"PK\x03\x04"):
         yield file
         return
     if not layers:

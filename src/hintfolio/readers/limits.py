@@ -1,5 +1,7 @@
 """How much one file may hold. Each limit is far above real use, and docs/data.md states it."""
 
+from mmap import mmap
+
 from hintfolio.errors import InputError
 
 MEGABYTE = 1 << 20
@@ -30,13 +32,13 @@ def check_shape(name: str, rows: int, columns: int) -> None:
     check_size(name, rows * columns * 8)
 
 
-def check_lines(name: str, data: bytes) -> None:
+def check_lines(name: str, data: bytes | mmap) -> None:
     """Refuse a line past the limit, by hopping from line end to line end in strides of that length."""
     start = 0
     while len(data) - start > LINE_BYTES:
         end = data.rfind(b"\n", start, start + LINE_BYTES + 1)
         if end < 0:
-            row = data.count(b"\n", 0, start) + 1
+            row = data[:start].count(b"\n") + 1
             raise InputError(
                 f"{name}, row {row}: the line is longer than the limit of {LINE_BYTES >> 20} MB. "
                 "Check that this is the right file, with one record on each line."

@@ -70,7 +70,7 @@ class Numbers:
         """The column's values, NaN where missing. A cell among `rows` that is no number is an error."""
         cells = self.table.column(place)
         if cells.dtype.is_numeric():
-            values = cells.cast(pl.Float64).to_numpy()
+            values = cells.cast(pl.Float64).to_numpy(writable=True)
             is_bad = np.isinf(values)
         else:
             values = self._parsed(place, cells.cast(pl.String))

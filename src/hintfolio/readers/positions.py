@@ -72,7 +72,7 @@ def _blocks(table: Table, reading: Reading) -> list[Block]:
     codes, labels = _labels(table, symbol, arm)
     time, kind = timeline.bar_times(codes, reading.options.get("tz"))
     is_dated = timeline.stamps.is_read
-    rows = np.arange(table.first_row, table.first_row + len(table))
+    rows = table.row_numbers
     blocks = []
     for name, places in series:
         values = {field: numbers.read(place, is_dated) for field, place in places.items()}

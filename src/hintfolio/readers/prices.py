@@ -90,7 +90,7 @@ def _blocks(table: Table, reading: Reading) -> tuple[str, list[Block]]:
     codes, labels = (np.zeros(len(table), np.int32), [""]) if symbol is None else spelled.coded(table, symbol)
     time, kind = timeline.bar_times(codes, options.get("tz"))
     is_dated = timeline.stamps.is_read
-    rows = np.arange(table.first_row, table.first_row + len(table))
+    rows = table.row_numbers
     blocks = []
     for quote in quotes:
         if quote.symbol and not _is_asked(quote.symbol, options.get("symbols")):
@@ -156,8 +156,8 @@ def _named(block: Block, stem: str, is_one_of_many: bool) -> Block:
 
 def _non_positive(series: Series) -> dict[str, dict[str, str]]:
     """Where each symbol's first price at or below zero is, for the checks to name."""
-    is_bad = np.logical_or.reduce([series.values[name] <= 0 for name in _PRICES if name in series.values])
-    rows = np.flatnonzero(is_bad)
+    found = [np.flatnonzero(series.values[name] <= 0) for name in _PRICES if name in series.values]
+    rows = np.unique(np.concatenate(found))
     firsts = rows[np.unique(series.codes[rows], return_index=True)[1][:20]]
     places = {
         f"{series.labels[series.codes[row]][0]} {series.time[row].astype('M8[s]')}": series.place(row)

@@ -108,15 +108,15 @@ class Reading:
         return frame
 
     def _tables(self, file: File, is_wanted: Callable[[str], bool]) -> list[Table]:
-        if file.data.startswith(parquet.MAGIC):
+        if file.starts_with(parquet.MAGIC):
             return [parquet.read_parquet(file)]
-        if file.data.startswith(workbook.MAGIC):
+        if file.starts_with(workbook.MAGIC):
             sheets = workbook.read_sheets(file, self.options.get("sheet"))
             return sheets if len(sheets) != 1 else [replace(sheets[0], stem=file.stem)]
         data = file.utf8(self.options.get("encoding"))
         if json_records.START.match(data):
-            return [json_records.read_json(file.name, file.stem, data, is_wanted)]
-        return [read_delimited(file.name, file.stem, data)]
+            return [json_records.read_json(file.name, file.stem, data[:], is_wanted)]
+        return [read_delimited(file, data)]
 
     def _read(self, table: Table, read: Callable[[Table], Part]) -> Part:
         if not len(table):

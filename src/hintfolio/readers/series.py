@@ -33,7 +33,9 @@ class Block:
     @property
     def used(self) -> list[tuple[str, ...]]:
         """The labels that some row has."""
-        return [self.labels[code] for code in np.flatnonzero(np.bincount(self.codes)).tolist()]
+        is_used = np.zeros(len(self.labels), bool)
+        is_used[self.codes] = True
+        return [self.labels[code] for code in np.flatnonzero(is_used).tolist()]
 
     def where(self, kept: Mask) -> "Block":
         if kept.all():
@@ -116,40 +118,51 @@ def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
         [np.array([ranks.get(label, 0) for label in b.labels], np.int32)[b.codes] for b in blocks]
     )
     time = _joined([block.time for block in blocks])
-    values = {
-        name: _joined([b.values[name] if name in b.values else np.full(len(b.rows), np.nan) for b in blocks])
-        for name in dict.fromkeys(name for block in blocks for name in block.values)
-    }
-    order = _order(time, codes, len(labels))
-    with ThreadPoolExecutor() as threads:
-        time, codes, *columns = threads.map(lambda array: array.take(order), [time, codes, *values.values()])
-    series = Series(blocks, order, time, codes, labels, dict(zip(values, columns, strict=True)))
+    order = _order(time, codes, len(labels), blocks[0].kind == "daily")
+    series = Series(blocks, order, _taken(time, order), _taken(codes, order), labels, _moved(blocks, order))
     return _without_repeats(series, reading)
+
+
+def _moved(blocks: list[Block], order: Integers) -> dict[str, Floats]:
+    """The blocks' values, taken out of them and put in `order`.
+
+    Fresh memory costs more than the copying does, so each column is written over the one before it.
+    """
+    values, spare = {}, np.empty(len(order))
+    for name in list(dict.fromkeys(name for block in blocks for name in block.values)):
+        parts = [b.values.pop(name) if name in b.values else np.full(len(b.rows), np.nan) for b in blocks]
+        column = np.require(_joined(parts), requirements="W")
+        values[name], spare = _taken(column, order, spare), column
+    return values
+
+
+def _taken(values: np.ndarray, order: Integers, out: np.ndarray | None = None) -> np.ndarray:
+    """`values[order]`, on as many cores as polars uses if there are many."""
+    taken = np.empty_like(values) if out is None else out
+    shares = min(len(order) // 1_000_000 + 1, pl.thread_pool_size())
+    with ThreadPoolExecutor(shares) as threads:
+        pieces = np.array_split(order, shares), np.array_split(taken, shares)
+        list(threads.map(lambda rows, piece: values.take(rows, out=piece, mode="clip"), *pieces))
+    return taken
 
 
 def _joined(arrays: list[np.ndarray]) -> np.ndarray:
     return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
-def _order(time: Times, codes: Integers, count: int) -> Integers:
+def _order(time: Times, codes: Integers, count: int, is_daily: bool) -> Integers:
     """The stable order by time, then code. Where all three fit in one integer, a plain sort gives it."""
-    ticks = time.view(np.int64) - time.view(np.int64).min()
-    for unit in (86_400_000_000, 1_000_000):
-        if not (ticks[:1000] % unit).any() and not (ticks % unit).any():
-            ticks //= unit
-            break
+    keys = time.view(np.int64) // (86_400_000_000 if is_daily else 1)
+    keys -= keys.min()
+    if not is_daily:
+        keys //= max(np.gcd.reduce(keys), 1)
     bits = len(time).bit_length()
-    if (int(ticks.max()) + 1) * count >= 1 << (63 - bits):
-        return (
-            pl.select(pl.arg_sort_by(pl.Series("t", ticks), pl.Series("c", codes), maintain_order=True))
-            .to_series()
-            .to_numpy()
-        )
-    keys = ticks
+    if (int(keys.max()) + 1) * count >= 1 << (63 - bits):
+        return np.lexsort((codes, keys))
     keys *= count
     keys += codes
     keys <<= bits
-    keys += np.arange(len(keys))
+    keys += np.arange(len(keys), dtype=np.uint32)
     keys.sort()
     keys &= (1 << bits) - 1
     return keys

@@ -12,7 +12,7 @@ from hintfolio.market import Integers, Times
 from hintfolio.readers import names
 from hintfolio.readers.numerals import Numbers
 from hintfolio.readers.plain_text import printable, restore_cell
-from hintfolio.readers.table import Columns, Table
+from hintfolio.readers.table import Columns, Table, on_every_core
 
 _COPY = re.compile(r"\s*(\(\d+\)|- copy|stock price history|historical data|historische daten)\s*$", re.I)
 _CODE = re.compile(r"[^.,]*(\.0|\.\D+)?")
@@ -38,7 +38,8 @@ def coded(table: Table, place: int) -> tuple[Integers, list[str]]:
     """Each row's symbol as a place in the list of them, and that list. An empty cell is -1."""
     cells = table.column(place).cast(pl.String)
     written = cells.drop_nulls().unique().to_list()
-    codes = cells.cast(pl.Enum(written)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    numbered = pl.first().cast(pl.Enum(written)).to_physical().cast(pl.Int32).fill_null(-1)
+    codes = on_every_core(cells, numbered).to_numpy()
     symbols = [tidy(symbol) for symbol in written]
     if names.has_six_digit_codes(table.names[place]) or any(re.fullmatch(r"[036]\d{5}", s) for s in symbols):
         symbols = [symbol.zfill(6) if symbol.isdigit() else symbol for symbol in symbols]

@@ -50,6 +50,10 @@ class Table:
     def has_header(self) -> bool:
         return any(self.names)
 
+    @property
+    def row_numbers(self) -> NDArray[np.uint32]:
+        return np.arange(self.first_row, self.first_row + len(self), dtype=np.uint32)
+
     def column(self, place: int) -> pl.Series:
         return self.cells.to_series(place)
 
@@ -121,6 +125,11 @@ def text_columns(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFra
         for place in range(width)
     }
     return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+
+
+def on_every_core(cells: pl.Series, change: pl.Expr) -> pl.Series:
+    """`change` of `pl.first()`, applied to `cells`. A series' own methods use one core."""
+    return cells.to_frame().lazy().select(change).collect(engine="streaming").to_series()
 
 
 def first(mask: Mask) -> int:

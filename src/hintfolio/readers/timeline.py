@@ -71,7 +71,7 @@ class Timeline:
         """Each row's time, and their kind: "daily" dates, "naive" times of day, or "zoned" ones in UTC."""
         stamps, rows = self.stamps, self.stamps.is_read
         local = stamps.local
-        if (stamps.is_midnight | ~rows).all():
+        if not stamps.has_clock.any() or (stamps.is_midnight | ~rows).all():
             return local, "daily"
         if _is_daily(local, symbols, rows):
             is_own_day = stamps.is_midnight[rows].mean() > 0.2 or _opens_the_evening_before(local[rows])

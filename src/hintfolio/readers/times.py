@@ -9,7 +9,7 @@ import polars as pl
 
 from hintfolio.market import Floats, Times
 from hintfolio.readers import spellings
-from hintfolio.readers.table import Mask, Table
+from hintfolio.readers.table import Mask, Table, on_every_core
 
 DAY = np.timedelta64(1, "D")
 
@@ -158,7 +158,8 @@ def _usual(cells: pl.Series) -> Stamps | None:
         if sample.str.to_datetime(spelling, strict=False).null_count():
             continue
         is_date = "%H" not in spelling
-        times = cells.str.to_datetime(spelling, time_unit="us", strict=False, cache=is_date)
+        kind = pl.Date if is_date else pl.Datetime("us")
+        times = on_every_core(cells, pl.first().str.strptime(kind, spelling, strict=False, cache=False))
         if times.null_count() == cells.null_count():
             return _stamps(_micros(times), 0 if spelling == _TWITTER else offset, not is_date)
     return None
@@ -167,9 +168,8 @@ def _usual(cells: pl.Series) -> Stamps | None:
 def _counted(cells: pl.Series) -> Stamps | None:
     """Epochs in any unit, or a spreadsheet's serial days; None if the cells are not such numbers."""
     if cells.dtype == pl.String:
-        if cells.drop_nulls().head(100).str.strip_chars().cast(pl.Float64, strict=False).count() * 2 <= min(
-            cells.count(), 100
-        ):
+        sample = cells.drop_nulls().head(100).str.strip_chars()
+        if sample.cast(pl.Float64, strict=False).count() <= len(sample) / 2:
             return None
         cells = cells.str.strip_chars()
     numbers = cells.cast(pl.Float64, strict=False).to_numpy()
@@ -186,7 +186,7 @@ def _counted(cells: pl.Series) -> Stamps | None:
     if largest < 1e6 and np.nanmin(numbers) > 0:  # 240131 or 202401
         return None
     # A vendor may change its unit midway. Dates near 1970 are small too, but leave no gap in size.
-    has_gap = known.min() >= 1e8 and known.min() < largest / 100
+    has_gap = 1e8 <= known[known > 0].min(initial=largest) < largest / 100
     size = np.nan_to_num(sizes) if has_gap else largest
     per_second = np.select([size < 1e10, size < 1e13, size < 1e16], [1, 1_000, 1_000_000], 1_000_000_000)
     with np.errstate(invalid="ignore", over="ignore"):
@@ -248,14 +248,14 @@ def _settled(table: Table, place: int, rows: dict[str, int]) -> dict[str, date |
 def _orders(choices: list[dict[str, date]]) -> list[str]:
     """The orders that fit most of the dates."""
     fits = {order: [found[order] for found in choices if order in found] for order in ("dmy", "mdy", "ymd")}
-    orders = [order for order, fitted in fits.items() if len(fitted) == max(map(len, fits.values()))]
+    orders = [order for order, fitted in fits.items() if len(fitted) >= 0.9 * max(map(len, fits.values()))]
     if "ymd" in orders and len(orders) > 1 and len(fits["ymd"]) > 2:
         # Two-digit years: from row to row it is the day that moves, not the year.
         steps = [np.median(np.abs(np.diff([day.toordinal() for day in fits[order]]))) for order in orders]
         year_first, year_last = steps[-1], min(steps[:-1])
         if max(year_first, year_last) > 10 * min(year_first, year_last):
-            return ["ymd"] if year_first < year_last else orders[:-1]
-    return orders
+            orders = ["ymd"] if year_first < year_last else orders[:-1]
+    return [order for order in orders if len(fits[order]) == max(len(fits[other]) for other in orders)]
 
 
 def _with_clocks(days: Times, clocks: pl.DataFrame) -> Stamps:

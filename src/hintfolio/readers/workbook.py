@@ -56,7 +56,7 @@ def _chosen(name: str, book: python_calamine.CalamineWorkbook, sheet: str | int 
 
 def _check_extent(file: File) -> None:
     """Refuse a sheet whose corners are far apart: the parser takes memory for every cell between them."""
-    if not file.data.startswith(b"PK"):
+    if not file.starts_with(b"PK"):
         return
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         for part in archive.namelist():
