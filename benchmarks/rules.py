@@ -3,7 +3,8 @@
     python -m benchmarks.rules
 
 Our time is all of `Study.run`. With posts that includes tokenising them and evolving the placebo's runs,
-which are not counted as runs. DEAP is handed its table of ratios, and is credited with every core.
+which are counted only where a figure says so.
+DEAP is handed its table of ratios, and is credited with every core.
 """
 
 from statistics import median
@@ -35,6 +36,7 @@ def measure(rounds=5):
         "runs per second on volume alone": float(median(volume_alone)),
         "DEAP runs per second": float(median(deap)),
         "times DEAP": float(median(with_posts / deap)),
+        "times DEAP, counting the placebo's runs": float(median(2 * with_posts / deap)),
         "times DEAP on volume alone": float(median(volume_alone / deap)),
     }
 

@@ -52,8 +52,8 @@ def test_counting_in_parts_changes_nothing(monkeypatch):
     texts = pa.array(["b a", "C", None, "a A &amp; d", "c"], pa.large_string())
     monkeypatch.setattr(words, "_POSTS_AT_ONCE", 2)
     counts, vocabulary = count_words(texts, np.array([2, 0, 1, 2, 0]), 4)
-    assert vocabulary.tolist() == ["a", "b", "c", "d"]
-    assert counts.toarray().tolist() == [[0, 0, 2, 0], [0, 0, 0, 0], [3, 1, 0, 1], [0, 0, 0, 0]]
+    assert vocabulary.tolist() == ["b", "a", "c", "d"]
+    assert counts.toarray().tolist() == [[0, 0, 2, 0], [0, 0, 0, 0], [1, 3, 0, 1], [0, 0, 0, 0]]
 
 
 def test_documents_have_unit_length_unless_empty():

@@ -80,7 +80,8 @@ def file_posts(
     ).combine_chunks()
     rows, left_out = _rows_by_symbol(posts, texts, [market.symbol for market in markets])
     work = []
-    for market, known, own in zip(markets, closes, rows, strict=True):
+    for market, known, unordered in zip(markets, closes, rows, strict=True):
+        own = unordered[np.argsort(times[unordered], kind="stable")]
         bars = known.bars(times[own])
         early, late = times[own] < known.opening, bars == len(known.closes)
         left_out.update(early=int(early.sum()), late=int(late.sum()))

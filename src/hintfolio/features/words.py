@@ -19,22 +19,23 @@ _POSTS_AT_ONCE = 20_000  # bounds the memory that uncounted words take
 
 
 def count_words(texts: pa.Array, rows: Integers, height: int) -> tuple[csr_array, NDArray[np.object_]]:
-    """Counts as (row, word), with each text added to its row, and the words in alphabetical order."""
+    """Counts as (row, word), with each text added to its row, and the words as they first occur."""
     parts, spellings = [], []
     for sources, codes, spelled in _words(texts):
         ones = np.ones(len(codes), np.int32)
         parts.append(csc_array((ones, (rows[sources], codes)), (height, len(spelled))).tocoo())
         spellings.append(spelled)
     words = pa.concat_arrays(spellings).dictionary_encode()
-    order = pc.sort_indices(words.dictionary).to_numpy()
-    columns = np.argsort(order).astype(np.int32)[words.indices.to_numpy()]
+    columns = words.indices.to_numpy()
     by_part = np.split(columns, np.cumsum([len(spelled) for spelled in spellings[:-1]], dtype=int))
     places = (
         np.concatenate([part.row for part in parts], dtype=np.int32),
         np.concatenate([own[part.col] for own, part in zip(by_part, parts, strict=True)]),
     )
-    counts = csc_array((np.concatenate([part.data for part in parts]), places), (height, len(order)))
-    return counts.tocsr(), words.dictionary.take(order).to_numpy(zero_copy_only=False)
+    counts = csc_array(
+        (np.concatenate([part.data for part in parts]), places), (height, len(words.dictionary))
+    )
+    return counts.tocsr(), words.dictionary.to_numpy(zero_copy_only=False)
 
 
 def count_each(texts: Sequence[str]) -> tuple[csr_array, NDArray[np.object_]]:

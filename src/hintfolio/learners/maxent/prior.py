@@ -36,8 +36,6 @@ class Prior:
 
     @classmethod
     def of(cls, hints: Sequence[Hint], seed: int) -> Prior:
-        from scipy.sparse.linalg import inv
-
         tables = [virtual_documents(hint, seed) for hint in hints]
         sides = [(table.a, table.first) for table in tables] + [(table.b, table.second) for table in tables]
         factors = np.concatenate([np.full(len(side), float(factor)) for factor, side in sides])
@@ -46,8 +44,7 @@ class Prior:
         claims = scaled[:half] + scaled[half:]  # (claim, word)
         targets = np.concatenate([np.broadcast_to(2 * np.arctanh(t.low), len(t)) for t in tables])
         weighted = claims.T * np.repeat([hint.weight for hint in hints], [len(table) for table in tables])
-        precision = sparse.csc_array(sparse.eye_array(len(words)) + weighted @ claims)
-        covariance = sparse.csr_array(inv(precision).reshape(precision.shape))
+        covariance = _inverse(sparse.csc_array(sparse.eye_array(len(words)) + weighted @ claims))
         return cls(words, covariance @ (weighted @ targets), covariance)
 
     def documents(self, words: sparse.csr_array, vocabulary: NDArray[np.object_]) -> Documents:
@@ -93,3 +90,15 @@ def violation(table: Examples, models: Sequence[pd.Series]) -> float:
 def _vectors(documents: NDArray[Any]) -> tuple[sparse.csr_array, pd.Index]:
     counts, words = count_each(documents["text"].tolist())
     return sparse.diags_array(documents["sign"]) @ unit_length(counts), pd.Index(words, dtype=object)
+
+
+def _inverse(precision: sparse.csc_array) -> sparse.csr_array:
+    """Sparse inversion is slow, and most words of a list are tied to no other."""
+    from scipy.sparse.linalg import inv
+
+    alone = np.diff(precision.indptr) == 1
+    inverse = sparse.diags_array(alone / precision.diagonal(), format="csr")
+    if alone.all():
+        return inverse
+    tied = sparse.eye_array(len(alone), format="csc")[:, ~alone]
+    return inverse + tied @ inv(sparse.csc_array(tied.T @ precision @ tied)) @ tied.T

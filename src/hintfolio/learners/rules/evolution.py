@@ -149,7 +149,8 @@ def _breed(parents: Integers, fitness: Floats, size: int, states: Integers, chil
             state, draw = _random(state)
             one = first + ((draw >> U(40)) * U(size) >> U(24))
             other = first + ((draw >> U(16) & U(0xFFFFFF)) * U(size) >> U(24))
-            winner = one if fitness[one] >= fitness[other] else other
+            # Picked by a shift: a branch here would be mispredicted half the time.
+            winner = (one | other << U(32)) >> U(32 * (fitness[other] > fitness[one])) & U(0xFFFFFFFF)
             mutation = draw & U(len(steps) - 1)
             for word in range(_LANES // 4):
                 new[U(child), word] = old[winner, word] + steps[mutation, word]
