@@ -1,5 +1,6 @@
 """One call of a reader: its options, the tables in its files, and the account of what was read."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ import pandas as pd
 import polars as pl
 
 from hintfolio.errors import InputError, unknown
-from hintfolio.readers import json_records, names, parquet, workbook
+from hintfolio.readers import json_records, limits, names, parquet, workbook
 from hintfolio.readers.delimited import read_delimited
 from hintfolio.readers.files import File, Paths, absolute, files
 from hintfolio.readers.plain_text import printable
@@ -113,6 +114,8 @@ class Reading:
         if file.starts_with(workbook.MAGIC):
             sheets = workbook.read_sheets(file, self.options.get("sheet"))
             return sheets if len(sheets) != 1 else [replace(sheets[0], stem=file.stem)]
+        if not re.search(rb"[\n\r\[{]", file.data[: limits.LINE_BYTES]):  # refused before the rest is touched
+            limits.check_lines(file.name, file.data)
         data = file.utf8(self.options.get("encoding"))
         if json_records.START.match(data):
             return [json_records.read_json(file.name, file.stem, data[:], is_wanted)]
