@@ -135,3 +135,23 @@ def test_it_needs_posts_and_a_window_that_fits(monkeypatch):
     monkeypatch.setattr(maxent, "_LONGEST_WINDOW", 90)
     with pytest.raises(hf.InputError, match="at most 90 bars"):
         run(prices, posts)
+
+
+@pytest.mark.parametrize(
+    ("name", "calendar", "symbol"), [("stocknet", "XNYS", "AAPL"), ("guba", "XSHG", "002340")]
+)
+def test_probabilities_match_scikit_learn_on_real_posts(shared, name, calendar, symbol):
+    folder = shared / "data" / name
+    prices, posts = (
+        hf.read_prices(folder / "prices.parquet", symbols=[symbol]),
+        hf.read_posts(folder / "posts.parquet"),
+    )
+    trading = hf.Trading(fill="close")
+    study = hf.Study(prices, posts=posts, calendar=calendar, learner=hf.MaxEnt(), trading=trading)
+    scores = study.run()["strategy"].scores[symbol].to_numpy()
+    (market,) = study.data.markets
+    x = normalize(market.board.counts[market.board.first :].log1p())
+    ups = np.diff(market.close[market.board.first :]) > 0
+    model = LogisticRegression(solver="liblinear", dual=True, tol=1e-12)
+    expected = [model.fit(x[:t], ups[:t]).predict_proba(x[[t]])[0, 1] for t in range(52, x.shape[0], 17)]
+    np.testing.assert_allclose((scores[::17] + 1) / 2, expected, rtol=0, atol=1e-7)

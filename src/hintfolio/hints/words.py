@@ -136,7 +136,7 @@ class WordList(WordHint):
 
         claims = []
         for file in files([Path(self.path)]):
-            lines = file.utf8(self.encoding).decode().split("\n")
+            lines = str(file.utf8(self.encoding), "utf-8").split("\n")
             rows = [(row, line) for row, line in enumerate(lines, 1) if line.strip(" \t,;")]
             rows = [(row, line) for row, line in rows if not line.lstrip('"').startswith("# ")]
             for place, (row, line) in enumerate(rows):
