@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import hintfolio as hf
-from benchmarks.text import show
+from benchmarks.peers import show
 from hintfolio.datasets import simulate_board
 from hintfolio.datasets.board import DOWN_WORDS, UP_WORDS
 

@@ -35,7 +35,8 @@ def real_series():
     for path, invert in ((fx / "FVD2.dat", True), (markets / "skfolio_sp500_dataset.csv.gz", False)):
         for symbol, bars in hf.read_prices(path, invert=invert).groupby("symbol"):
             series[symbol] = bars.set_index("time")["close"]
-    return series
+    # One peer divides by a volatility of zero where a series starts flat, so each starts at its first move.
+    return {name: closes.iloc[closes.ne(closes.iloc[0]).argmax() - 1 :] for name, closes in series.items()}
 
 
 def one_series(closes):

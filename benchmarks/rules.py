@@ -12,7 +12,8 @@ from statistics import median
 import numpy as np
 
 import hintfolio as hf
-from benchmarks.text import peer, show, stocknet, timed_run
+from benchmarks.peers import load_peer, show
+from benchmarks.text import stocknet, timed_run
 
 COMMITTEE, DAYS = 200, 252
 
@@ -26,7 +27,7 @@ def our_rate(prices, posts):
 
 def measure(rounds=5):
     """Medians over `rounds`, in each of which the contenders take turns."""
-    peer_rate = peer("rules.py")["rate"]
+    peer_rate = load_peer("rules")["rate"]
     prices, posts = stocknet(DAYS)
     our_rate(prices, posts)
     turns = [(peer_rate(), our_rate(prices, posts), our_rate(prices, None)) for _ in range(rounds)]

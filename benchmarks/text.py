@@ -5,17 +5,15 @@
 Our time is all of `Study.run`: checking, filing, tokenising, the placebo, trading and the verdicts.
 """
 
-import runpy
 import time
-from pathlib import Path
 from statistics import median
 
 import numpy as np
 import pandas as pd
 
 import hintfolio as hf
+from benchmarks.peers import SHARED, load_peer, show
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 STOCKS = 22
 
 
@@ -39,20 +37,9 @@ def timed_run(prices, posts, learner):
     return time.perf_counter() - began, result
 
 
-def peer(name):
-    if not (SHARED / "peers" / name).is_file():
-        raise SystemExit(f"The peer is not at {SHARED / 'peers' / name}.")
-    return runpy.run_path(str(SHARED / "peers" / name))
-
-
-def show(figures):
-    for name, figure in figures.items():
-        print(f"{name:<44}{round(figure, 3):>12}")
-
-
 def measure(rounds=3):
     """Medians over `rounds`, in each of which the contenders take turns."""
-    peer_seconds = peer("text.py")["seconds"]
+    peer_seconds = load_peer("text")["seconds"]
     prices, posts = stocknet()
     raw = [pd.read_parquet(SHARED / f"data/stocknet/{name}.parquet") for name in ("prices", "posts")]
     symbols = list(prices["symbol"].unique())

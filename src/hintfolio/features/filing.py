@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, listed
 from hintfolio.features.calendars import Sessions, bar_closes
 from hintfolio.features.words import cashtags, count_words
 from hintfolio.market import Board, Integers, Market, Times
@@ -121,11 +121,11 @@ def _rows_by_symbol(
     posts: pd.DataFrame, texts: pa.Array, symbols: Sequence[str]
 ) -> tuple[Sequence[Integers], Counter[str]]:
     """For each symbol the rows of its posts, and how many posts belong to none."""
-    places = {_ticker(symbol): place for place, symbol in enumerate(symbols)}
+    places = {ticker(symbol): place for place, symbol in enumerate(symbols)}
     places |= {symbol: place for place, symbol in enumerate(symbols)}
 
     def place_of(name: str) -> int:
-        return places.get(name, places.get(_ticker(name), other if name.strip() else unnamed))
+        return places.get(name, places.get(ticker(name), other if name.strip() else unnamed))
 
     other, unnamed = len(symbols), len(symbols) + 1
     codes, names = pd.factorize(posts["symbol"]) if "symbol" in posts else (np.full(len(posts), -1), [])
@@ -148,7 +148,7 @@ def _rows_by_symbol(
     return groups[:other], Counter(other=int(sizes[other]), unnamed=int(sizes[unnamed]))
 
 
-def _ticker(name: str) -> str:
+def ticker(name: str) -> str:
     """One spelling for BRK-B, brk.b and $BRK_B."""
     return "$" + re.sub("[_-]", ".", name.strip().removeprefix("$").casefold())
 
@@ -170,9 +170,13 @@ def _no_overlap(markets: Sequence[Market], posts: pd.DataFrame, span: Times, any
             "Give prices and posts for the same dates."
         )
     named = posts["symbol"].dropna().unique() if "symbol" in posts else ()
-    about = f"They are about {_some(named)}" if len(named) else "They have no symbol, and no cashtag of these"
+    about = (
+        f"They are about {listed([str(name) for name in named])}"
+        if len(named)
+        else "They have no symbol, and no cashtag of these"
+    )
     return InputError(
-        f"No post is about {_some([market.symbol for market in markets])}. {about}. "
+        f"No post is about {listed([market.symbol for market in markets])}. {about}. "
         "Spell the symbols alike in the prices and the posts."
     )
 
@@ -189,7 +193,3 @@ def _notes(left_out: Counter[str], shut: int, calendar: str) -> tuple[str, ...]:
             "used. If these were trading days, the calendar is the wrong one."
         )
     return tuple(notes)
-
-
-def _some(names: Sequence[object]) -> str:
-    return ", ".join(map(str, names[:6])) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

@@ -51,7 +51,9 @@ class Refitted(Learner):
         return max(feature.warmup(market) for feature in self.features)
 
     def refusal(self, hint: Hint) -> str | None:
-        return None if hint.belief.about == "inputs" else f"{type(self).__name__} does not read words"
+        if hint.belief.about == "words":
+            return f"{type(self).__name__} does not read words. Use MaxEnt (--learner maxent)"
+        return None
 
     def learn(self, task: Task) -> Fit:
         subjects = [(s, self.origin(s.market)) for s in task.subjects + (task.others if self.pooled else ())]

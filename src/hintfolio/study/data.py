@@ -36,6 +36,7 @@ class Data:
         *,
         end: object,
         accept: Sequence[str],
+        jobs: int,
     ) -> Data:
         long = long_prices(prices)
         zone = zone_of(long)
@@ -47,7 +48,7 @@ class Data:
         if posts is not None and calendar is not None:
             from hintfolio.features.filing import file_posts
 
-            filing = file_posts(markets, posts, calendar, zoned=zone is not None)
+            filing = file_posts(markets, posts, calendar, zoned=zone is not None, jobs=jobs)
             markets, notes = list(filing.markets), list(filing.notes)
             if end is None:
                 markets = [m.until(int(np.searchsorted(m.time, filing.last, side="right"))) for m in markets]

@@ -12,6 +12,7 @@ import pandas as pd
 
 from hintfolio.errors import InputError, listed
 from hintfolio.features.calendars import bar_closes
+from hintfolio.features.filing import ticker
 from hintfolio.market import Market, Times
 from hintfolio.report.arm import Arm
 from hintfolio.report.wording import iso, when
@@ -104,11 +105,11 @@ def _silent(plan: Plan, posts: pd.DataFrame, calendar: str, zoned: bool) -> dict
     close = bar_closes(together.index.to_numpy()[-_RECENT_BARS:], calendar, zoned=zoned)[-1]
     # Later posts show that a pause was no stop, as when an earlier day is asked for.
     later = posts.loc[instants(posts["time"]) >= close, "symbol"].fillna("").unique()
-    going_on, of_all = {name.casefold() for name in later}, 0 if len(later) else silence(together.to_numpy())
+    going_on, of_all = set(map(ticker, later)), 0 if len(later) else silence(together.to_numpy())
     return {
         symbol: f"its posts have stopped, as there is none in the last {bars:,} bar{'s' * (bars > 1)}"
         for symbol, (_, counts) in boards.items()
-        if not going_on & {symbol.casefold(), ""} and (bars := silence(counts) or of_all)
+        if not going_on & {ticker(symbol), ticker("")} and (bars := silence(counts) or of_all)
     }
 
 

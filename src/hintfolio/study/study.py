@@ -82,7 +82,9 @@ class Study:
     @cached_property
     def data(self) -> Data:
         """The checked markets up to `end`, with their posts."""
-        return Data.of(self.prices, self.posts, self.calendar, end=self.end, accept=self.accept)
+        return Data.of(
+            self.prices, self.posts, self.calendar, end=self.end, accept=self.accept, jobs=self.jobs or -1
+        )
 
     def run(self, *hints: Hint, trust: Trust = "earned") -> Result:
         """Is the strategy's timing real? With posts: is it better than the same learner on stale posts?
