@@ -5,8 +5,6 @@ Each split trains on a few loans, drawn in proportion to the two classes, and te
     python -m benchmarks.credit
 """
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
@@ -19,8 +17,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import hintfolio as hf
+from benchmarks.peers import SHARED
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "credit" / "german.csv"
+DATA = SHARED / "data/credit/german.csv"
 SIZES = (50, 100, 200)
 
 # How the chance of default moves with each input: common sense, fixed before any model saw the data.

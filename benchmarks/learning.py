@@ -1,8 +1,8 @@
 """The share of the best possible Sharpe ratio that each learner captures, on simulated markets.
 
 Every learner trades the same bars at the close, net of 2 bp, through the peers' own scoring. A share is
-the mean Sharpe ratio over the markets, divided by that of the ideal position. `Net` has 8 members. The defaults were chosen
-on seeds below 10,000; this reports on later ones.
+the mean Sharpe ratio over the markets, divided by that of the ideal position. `Net` has 8 members.
+The defaults were chosen on seeds below 10,000; this reports on later ones.
 
     python -m benchmarks.learning [markets for each edge]
 """
@@ -72,9 +72,7 @@ def measure(markets=100):
 def main():
     shares, gain, harm = measure(*map(int, sys.argv[1:]))
     print(shares.to_string(float_format="{:.3f}".format, na_rep=""))
-    print(
-        f"Earned trust keeps {gain:.0%} of the true hint's gain, and leaves {harm:.0%} of the false one's harm."
-    )
+    print(f"Earned trust keeps {gain:.0%} of a true hint's gain, and {harm:.0%} of a false one's harm.")
 
 
 if __name__ == "__main__":

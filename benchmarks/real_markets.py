@@ -42,7 +42,8 @@ def real_series():
 def one_series(closes):
     peer = load_peer("learners")
     held = peer["positions"](closes)
-    study = hf.Study(closes, trading=hf.Trading(fill="close"), jobs=1)
+    # Every learner gets the series as it is, faults and all.
+    study = hf.Study(closes, trading=hf.Trading(fill="close"), accept=["split", "spike"], jobs=1)
     held.insert(0, "Auto", study.run()["strategy"].positions.iloc[:, 0])
     held.insert(0, "Auto, symmetry", study.run(hf.Symmetry())["strategy"].positions.iloc[:, 0])
     held["hold"] = 1.0

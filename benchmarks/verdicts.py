@@ -25,6 +25,7 @@ NO_EDGE = {
     "falling 40% a year": ({"drift": -0.4, "volatility": 0.2}, NET),
     "slow rule, rising": ({"drift": 0.4, "volatility": 0.2}, hf.MovingAverage(100)),
     "slow rule, falling": ({"drift": -0.4, "volatility": 0.2}, hf.MovingAverage(100)),
+    "slow rule, 20 wild symbols": ({"symbols": 20, "volatility": 0.6}, hf.MovingAverage(200)),
     "very fat tails": ({"tails": 3}, NET),
     "Auto": ({}, hf.Auto(committee=2)),
 }
@@ -46,7 +47,7 @@ def study(case, seed, learner=None, cost="2bp"):
     seed = 1000 * list(CASES).index(case) + seed
     prices = hf.datasets.simulate_market(**{"bars": 1500, "edge": "none", **market}, seed=seed)
     trading = hf.Trading(cost=cost, fill="close", long_only=case == "slow rule, falling")
-    return hf.Study(prices, learner=learner or own, trading=trading, jobs=1)
+    return hf.Study(prices, learner=learner or own, trading=trading, accept=["split", "spike"], jobs=1)
 
 
 def label(command, case, seed, cost="2bp"):

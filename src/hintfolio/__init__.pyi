@@ -31,6 +31,7 @@ from .learners.estimator import Estimator as Estimator
 from .learners.maxent.learner import MaxEnt as MaxEnt
 from .learners.moving_average import MovingAverage as MovingAverage
 from .learners.net.learner import Net as Net
+from .learners.panel import Panel as Panel
 from .learners.rules.learner import Rules as Rules
 from .learners.tabular import HintedClassifier as HintedClassifier
 from .learners.tabular import HintedRegressor as HintedRegressor
@@ -49,6 +50,5 @@ from .study.signals import Signals as Signals
 from .study.study import Study as Study
 from .trading.terms import Trading as Trading
 from .walkforward.schedule import WalkForward as WalkForward
-from .learners.panel import Panel as Panel
 
 __version__: str

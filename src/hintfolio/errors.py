@@ -1,6 +1,7 @@
 """The exceptions. Each message names the cause and the remedy."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from itertools import islice
 
@@ -19,6 +20,17 @@ class LookAheadError(InputError):
 
 class ClusterError(HintfolioError):
     """The cluster cannot be reached, or cannot give the same result as a local run."""
+
+
+@contextmanager
+def blamed_on(culprit: str) -> Iterator[None]:
+    """Turn a failure of the user's own code into an `InputError` that names it."""
+    try:
+        yield
+    except (HintfolioError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(f"{culprit} failed with {type(error).__name__}: {error}") from error
 
 
 def listed(names: Collection[str], most: int = 8) -> str:

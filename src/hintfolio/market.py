@@ -57,6 +57,11 @@ class Market:
     columns: Mapping[str, Floats] = field(default_factory=dict)  # the price file's extra columns
     board: Board | None = None
 
+    def __post_init__(self) -> None:
+        # The ledger trades these very arrays, so a user's function must not change them in place.
+        for values in (*self._bars().values(), *self.columns.values()):
+            values.flags.writeable = False
+
     def __len__(self) -> int:
         return len(self.time)
 

@@ -16,10 +16,7 @@ NonNegative = Annotated[float, pydantic.Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Item = TypeVar("Item")
 # A field that holds several things also takes one alone.
-Several = Annotated[
-    Sequence[Item],
-    pydantic.BeforeValidator(lambda given: tuple(given) if isinstance(given, list | tuple) else (given,)),
-]
+Several = Annotated[Sequence[Item], pydantic.BeforeValidator(lambda given: _as_tuple(given))]
 
 _CONFIG = pydantic.ConfigDict(arbitrary_types_allowed=True, extra="forbid")
 
@@ -39,6 +36,11 @@ def settings(cls: Class) -> Class:
 
     made.__init__ = initialise
     return made
+
+
+def _as_tuple(given: Any) -> tuple[Any, ...]:
+    values = given.tolist() if hasattr(given, "tolist") else given
+    return tuple(values) if isinstance(values, list | tuple | range) else (values,)
 
 
 def _first_fault(cls: Any, error: pydantic.ValidationError) -> str:

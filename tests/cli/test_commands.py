@@ -72,6 +72,9 @@ def test_a_column_of_the_file_is_an_input_and_a_hint_can_name_it(rates, capsys):
         ("run rates.csv --learner rules", "neither"),
         ("run rates.csv --hint monotonic", "Monotonic needs input"),
         ("run rates.csv --out rates.csv", "rates.csv"),
+        ("run rates.csv --objective squared", "--objective does not apply to Auto"),
+        ("run rates.csv --posts-tz UTC", "needs --posts"),
+        ("run rates.csv --hint symmetry:negates=gap", 'no extra column "gap"'),
         ("run rates.csv --bogus", "--bogus"),
         ("reproduce text rates.csv", "--posts"),
     ],
@@ -104,10 +107,21 @@ def test_flags_become_the_objects_that_python_would_make():
     ]
     assert hints_from(["range:-0.5,0.5,weight=2"]) == [hf.Range(-0.5, 0.5, weight=2)]
     assert hints_from(["symmetry:negates=a|b"]) == [hf.Symmetry(negates=["a", "b"])]
+    assert learner_from(Learning(learner="panel", train=99), "auto") == hf.Panel(99)
+    assert learner_from(Learning(features=["trend:4|8"]), "net") == hf.Net(features=hf.Trend([4, 8]))
     blend = learner_from(Learning(learner="blend", committee=7), "auto")
     assert blend == hf.Blend([hf.MaxEnt(), hf.Rules(7)])
     net = learner_from(Learning(train=100, features=["returns:3"]), "net")
     assert net == hf.Net(schedule=hf.WalkForward(100), features=hf.Returns(3))
+
+
+def test_what_the_users_code_prints_stays_out_of_the_json(rates, capsys):
+    code = "print('loading')\ndef moves(market):\n    print('computing')\n    return market.log_returns\n"
+    (rates.parent / "own.py").write_text(code)
+    assert main(["run", "rates.csv", "--features", "own.py:moves", "--json", *QUICK]) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["command"] == "run"
+    assert {"loading", "computing"} <= set(printed.err.split())
 
 
 def test_the_demo_labels_what_is_simulated_and_credits_what_is_not(capsys):

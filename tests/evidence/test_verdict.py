@@ -65,15 +65,26 @@ def test_the_label_the_interval_and_p_agree(tried):
         assert (verdict.label == "helps") == (verdict.low > 0) == (verdict.p < 0.05)
 
 
-def test_the_effect_is_the_mean_paired_difference_of_the_sleeves():
+def test_the_effect_is_the_mean_paired_difference_in_net_return():
     prices = hf.datasets.simulate_market(900, symbols=3)
     result = hf.Study(prices, learner=hf.Net(committee=2)).compare(hf.Symmetry())
-    hinted, plain = (result[arm].equity.pct_change().fillna(0) for arm in ("symmetry", "none"))
-    years = (hinted.index[-1] - hinted.index[0]).days / 365.25
-    daily = (hinted - plain).mean(axis=1).mean()
-    assert result.verdict.effect == pytest.approx(daily * (len(hinted) - 1) / years)
+    returns = prices.pivot(index="time", columns="symbol", values="close").pct_change().iloc[520:]
+    filled = [result[arm].positions.shift(1, fill_value=0) for arm in ("symmetry", "none")]
+    hinted, plain = (held.shift(1) * returns - 2e-4 * held.diff().abs() for held in filled)
+    bars_per_year = (len(returns) - 1) / ((returns.index[-1] - returns.index[0]).days / 365.25)
+    assert result.verdict.effect == pytest.approx((hinted - plain).fillna(0).mean(axis=None) * bars_per_year)
+    sleeves = result["symmetry"].equity.pct_change() - result["none"].equity.pct_change()
+    assert result.verdict.effect == pytest.approx(sleeves.mean(axis=None) * bars_per_year, abs=0.005)
     turnover = result["none"].metrics.turnover - result["symmetry"].metrics.turnover
-    assert result.verdict.cost_saved == pytest.approx(turnover * 2e-4, rel=0.01)
+    assert result.verdict.cost_saved == pytest.approx(turnover * 2e-4, rel=0.03)
+
+
+def test_a_short_held_to_near_ruin_is_not_timing():
+    for seed in range(5):
+        prices = hf.datasets.simulate_market(edge="none", symbols=20, volatility=0.35, tails=None, seed=seed)
+        held = 0 * prices.pivot(index="time", columns="symbol", values="close")
+        held.iloc[5:-3] = -1
+        assert abs(hf.Study(prices).evaluate(held).verdict.effect) < 0.01
 
 
 @pytest.mark.parametrize("command", ["run", "compare"])

@@ -66,3 +66,17 @@ def test_auto_takes_in_text_and_rules_only_where_their_data_is():
     assert with_posts["net"].iloc[0] == 0
     with pytest.raises(hf.InputError, match="about words"):
         weights(prices, hf.Bullish("soar"))
+
+
+def test_the_threshold_applies_to_each_learner_before_they_are_mixed():
+    trading = hf.Trading(threshold=0.5)
+    study = hf.Study(hf.datasets.simulate_market(900), learner=hf.Net(committee=2), trading=trading)
+    plain = study.run()["strategy"].positions["SIM"]
+    assert (plain == 0).any()
+    assert_allclose(study.run(hf.Symmetry())["strategy"].members("SIM")["plain"], plain)
+
+
+def test_the_default_buffer_does_not_swallow_a_low_volatility_target():
+    prices = hf.datasets.simulate_market(900, volatility=0.6, tails=None)
+    arm = hf.Study(prices, trading=hf.Trading(target_volatility=0.03)).run()["strategy"]
+    assert np.corrcoef(arm.positions["SIM"], arm.scores["SIM"])[0, 1] > 0.9

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -54,6 +55,7 @@ def test_a_monotonic_hint_becomes_the_models_own_constraint(model):
     [
         (Ridge(), hf.Monotonic("trend4"), "Ridge has no monotonic constraint"),
         (LGBMRegressor(), hf.Monotonic("trend4", where="trend1 > 0"), "cannot take a condition"),
+        (make_pipeline(PCA(), LGBMRegressor()), hf.Monotonic("trend4"), "after PCA"),
         (Ridge(), hf.Range(0, 1), "implies no target"),
         (KNeighborsRegressor(), hf.Odd(weight=2), "takes no weights"),
         (Ridge, hf.Odd(), "needs a scikit-learn model"),

@@ -129,8 +129,8 @@ def test_a_mix_shows_its_weights_and_its_members_by_name():
         arm, forecasts=(first, Forecast(second.members[1:], (), second.weights[1:], ("plain",)))
     )
     curves, _ = breakdowns.by_member(lacking)
-    np.testing.assert_allclose(curves["plain"], arm.alone(1).book.equity)
-    np.testing.assert_allclose(curves["hinted"], (arm.alone(0).equity["SIM1"] + 1) / 2)
+    np.testing.assert_allclose(curves["plain"], arm.alone("plain").book.equity)
+    np.testing.assert_allclose(curves["hinted"], (arm.alone("hinted").equity["SIM1"] + 1) / 2)
 
 
 def test_a_large_committee_says_that_it_is_shown_in_part():

@@ -82,6 +82,8 @@ def test_degenerate_prices_give_a_result_that_says_nothing(prices, learner, tmp_
         (WIDE.mask(WIDE.iloc[600] == WIDE, -1.0), {}, "zero"),
         (LONG, {"start": "03/04/2002"}, "Write the date as"),
         (LONG, {"start": "2030"}, "Start earlier"),
+        (LONG, {"calendar": "NOPE"}, "no calendar"),
+        (LONG, {"trading": hf.Trading(carry_unit="percent")}, 'no extra column "carry"'),
         (LONG, {"end": "1990"}, "End later"),
         (LONG, {"learner": hf.Net(committee=10**9)}, "Reduce the committee"),
     ],
@@ -105,3 +107,36 @@ def test_a_bar_later_is_the_next_close_fill_of_the_same_positions():
     )
     assert at_close.a_bar_later == pytest.approx(later.yearly_return)
     assert at_close.a_bar_later != at_close.yearly_return
+
+
+def test_a_users_code_cannot_change_the_prices_or_the_inputs():
+    def rebased(market):
+        return np.divide(market.close, market.close[0], out=market.close)
+
+    class Doubling(hf.Hint):
+        def examples(self, sample, rng):
+            return hf.Examples(sample.inputs, np.multiply(sample.inputs, 2, out=sample.inputs), 1, -1)
+
+    with pytest.raises(hf.InputError, match=r'"rebased" failed .* read-only'):
+        hf.Study(LONG, learner=hf.Net(features=rebased)).run()
+    with pytest.raises(hf.InputError, match=r'"doubling" failed .* read-only'):
+        hf.Study(LONG, learner=NET).run(Doubling())
+
+
+def test_a_column_that_knows_the_future_is_called_out_below_the_verdict():
+    centred = WIDE["SIM1"].pct_change().rolling(7, center=True).mean()
+    prices = WIDE["SIM1"].to_frame("close").assign(smooth=centred)
+    lines = str(hf.Study(prices, learner=hf.Net(committee=2, features="smooth")).run()).splitlines()
+    assert lines[1].startswith('Beware: "smooth" predicts too well')
+
+
+def test_an_input_with_no_values_is_named_as_the_cause():
+    with pytest.raises(hf.InputError, match="an input has no value"):
+        hf.Study(LONG.assign(empty=np.nan), learner=hf.Net(features="empty")).run()
+
+
+def test_opens_that_turn_into_copies_are_reported():
+    closes = WIDE["SIM1"]
+    opens = (closes * 1.003).where(np.arange(700) < 610, closes.shift())
+    result = hf.Study(pd.DataFrame({"close": closes, "open": opens}), learner=NET).run()
+    assert "On 49% of the bars the open is missing or a copy" in " ".join(result.summary()["assumptions"])

@@ -57,7 +57,11 @@ def test_a_short_that_is_wiped_out_stays_at_zero(fill):
     prices = quotes([100, 100, 250, 50, 10], [100, 100, 240, 60, 20], fill=fill)
     ledger = keep_ledger(np.array([-1.0, -1, 1, -1, -1]), prices, 0.0)
     assert_allclose(ledger.equity, [1, 1, 0, 0, 0])
-    assert_allclose(ledger.returns, [0, 0, -1, 0, 0])
+
+
+def test_rounding_error_does_not_bring_a_sleeve_back():
+    for price in np.linspace(0.1, 3, 100):
+        assert equity([-1, -1, -1], quotes([price, 2 * price, price]), 2e-4)[-1] == 0
 
 
 def test_a_sleeve_is_cash_before_it_lists_and_after_it_ends():
@@ -94,11 +98,14 @@ def test_the_default_fill_never_gets_a_price_that_the_decision_saw():
     assert quotes(closes, fill=None).fill == "next-close"
     assert quotes(closes, closes, fill=None).fill == "next-close"
     assert quotes(closes, closes - 1, fill=None).fill == "next-close"
-    turning_false = np.where(np.arange(60) < 40, closes - 0.5, closes - 1)
+    assert quotes(closes + 0.123, (closes - 0.9).round(1), fill=None).fill == "next-close"  # copies, rounded
+    turning_false = np.where(np.arange(60) < 40, closes - 0.45, closes - 1)
     prices = quotes(closes, turning_false, fill=None)
     assert prices.fill == "next-open"
     assert_allclose(prices.price[:40], turning_false[:40])
     assert_allclose(prices.price[44:], closes[44:])
+    one_in_three = quotes(closes, np.where(np.arange(60) % 3, closes - 0.45, closes - 1), fill=None)
+    assert_allclose(one_in_three.price[::3], closes[::3])
     with pytest.raises(hf.InputError, match="no opens"):
         quotes(closes, fill="next-open")
 

@@ -2,10 +2,10 @@
 
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Parameter
 
+from hintfolio import __version__
 from hintfolio.cli import reproduce, saved, study
 from hintfolio.cli.check import check
 from hintfolio.cli.demo import demo
@@ -16,7 +16,7 @@ from hintfolio.errors import HintfolioError, InputError
 app = App(
     name="hintfolio",
     help="Learn trading signals from small, noisy data, and find out whether they are real.",
-    version=lambda: version("hintfolio"),
+    version=__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )

@@ -49,6 +49,8 @@ def prices_from(files: Sequence[Path], reading: Reading, extra: Iterable[str] = 
 
 def posts_from(posts: Posts, reading: Reading) -> pd.DataFrame | None:
     if not posts.posts:
+        if idle := [name for name in given(posts) if name != "calendar"]:
+            raise InputError(f"--{idle[0].replace('_', '-')} needs --posts.")
         return None
     # Only posts have a text column, so --columns that names one is meant for them.
     shared_roles = column_roles(reading.columns)

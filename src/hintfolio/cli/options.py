@@ -45,6 +45,8 @@ class Reading:
     """Which column is which, by name or number: time=Datum,close=5."""
     sheet: str | None = None
     """The sheet of an Excel file."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where the file does not settle it."""
     extra: str | None = None
     """More columns to keep for your own features, as A,B."""
 

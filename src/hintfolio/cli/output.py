@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
@@ -67,7 +67,15 @@ def complain(message: str, prefix: str = "hintfolio: ") -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress | None]:
-    """A bar that appears once the work turns out to be long. There is none outside a terminal."""
+    """A bar that appears once the work turns out to be long. There is none outside a terminal.
+
+    Whatever the user's code prints meanwhile goes to standard error, which leaves the output to the result.
+    """
+    with redirect_stdout(sys.stderr):
+        yield from _bar()
+
+
+def _bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return

@@ -57,20 +57,28 @@ def _build(spec: str, base: type, what: str) -> Any:
     for item in items(written):
         name, equals, value = item.partition("=")
         if equals and name.replace("-", "_").isidentifier() and not value.startswith("="):
-            named[name.replace("-", "_")] = value.split("|") if "|" in value else value
+            named[name.replace("-", "_")] = _value(value)
         else:
-            values.append(item)
+            values.append(_value(item))
     return kind_named(kind, base, what)(*values, **named)
+
+
+def _value(written: str) -> str | list[str]:
+    return written.split("|") if "|" in written else written
 
 
 def _with(learner: Any, name: str, value: Any) -> Any:
     """`learner` with the setting changed, or the very same object if no part of it has the setting."""
-    if name in {field.name for field in fields(learner)}:
+    own = {field.name for field in fields(learner)}
+    if name == "schedule" and value.keys() <= own:
+        return replace(learner, **value)
+    if name in own:
         return replace(
             learner, **{name: _rescheduled(learner.schedule, value) if name == "schedule" else value}
         )
-    parts = [_with(part, name, value) for part in learner.parts]
-    if all(new is old for new, old in zip(parts, learner.parts, strict=True)):
+    members = getattr(learner, "learners", ())
+    parts = [_with(part, name, value) for part in members]
+    if all(new is old for new, old in zip(parts, members, strict=True)):
         return learner
     return replace(learner, learners=parts)
 

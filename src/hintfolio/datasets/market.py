@@ -51,7 +51,7 @@ def simulate_market(
         strength[_BURN_IN + bars // 2 :] = 0
     common = rng.standard_normal(length)
     fatness = 1.0 if tails is None else np.sqrt((tails - 2) / rng.chisquare(tails, length))
-    time = np.busday_offset(date(2000, 1, 3), np.arange(bars)).astype("datetime64[us]")
+    time = np.busday_offset([date(2000, 1, 3)], np.arange(bars)).astype("datetime64[us]")
     frames = []
     for number in range(1, symbols + 1):
         shocks = fatness * (

@@ -1,9 +1,15 @@
-"""The paired difference between two books, on which a verdict is passed."""
+"""The paired difference between two books, on which a verdict is passed.
+
+It is taken on the decided positions, and not on the sleeves' own returns. A short that is held while the
+price rises gains leverage without limit, and can lose only what is left: its mean return is no evidence.
+"""
 
 import numpy as np
 
 from hintfolio.evidence.verdict import Difference
+from hintfolio.market import Floats
 from hintfolio.trading.book import Book
+from hintfolio.trading.fills import Quotes
 
 
 def between(book: Book, other: Book) -> Difference:
@@ -18,15 +24,29 @@ def timing_of(book: Book) -> Difference:
 
 def _difference(book: Book, other: Book, changes: int) -> Difference:
     timeline = book.timeline
-    pairs = list(zip(book.ledgers, other.ledgers, strict=True))
-    net = timeline.average(ours.returns - theirs.returns for ours, theirs in pairs)
-    # Merely being longer than the other book in a market that rose is not timing.
-    drifts = (quotes.bar_returns().sum() / max(len(quotes.close) - 1, 1) for quotes in timeline.quotes)
-    ridden = timeline.average(
-        (ours.exposure - theirs.exposure) * drift for (ours, theirs), drift in zip(pairs, drifts, strict=True)
-    )
-    saved = timeline.average(theirs.turnover * other.cost - ours.turnover * book.cost for ours, theirs in pairs)
-    return Difference(net, net - ridden, saved, changes, timeline.bars_per_year)
+    parts = [
+        _parts(ours, theirs, quotes, book.cost)
+        for ours, theirs, quotes in zip(book.positions, other.positions, timeline.quotes, strict=True)
+    ]
+    earned, ridden, saved = (timeline.average(series) for series in zip(*parts, strict=True))
+    return Difference(earned + saved, earned - ridden + saved, saved, changes, timeline.bars_per_year)
+
+
+def _parts(ours: Floats, theirs: Floats, quotes: Quotes, cost: float) -> tuple[Floats, Floats, Floats]:
+    """By bar: what the difference in position earned, the part of that due to drift, and the cost saved."""
+    returns = quotes.fill_returns()
+    longer = _later(ours - theirs, quotes.delay)
+    drift = returns[quotes.delay :].mean() if len(returns) > quotes.delay else 0.0
+
+    def paid(held: Floats) -> Floats:
+        traded = _later(np.abs(np.diff(held, prepend=0.0)), quotes.lag)
+        return cost * traded - quotes.borrow * _later(held.clip(max=0), quotes.delay)
+
+    return longer * returns, longer * drift, paid(theirs) - paid(ours)
+
+
+def _later(series: Floats, bars: int) -> Floats:
+    return np.concatenate([np.zeros(bars), series])[: len(series)]
 
 
 def _changes(*books: Book) -> int:

@@ -25,7 +25,7 @@ class Difference:
 
     net: Floats
     undrifted: Floats  # the same, had each symbol's mean return over the test been zero
-    cost_saved: Floats  # the part of `net` that comes from trading less
+    cost_saved: Floats  # the part of `net` that comes from paying less
     changes: int  # dates on which a position changed
     bars_per_year: float
 
@@ -96,7 +96,9 @@ def _significance(t: Floats, by_luck: Floats, tried: int) -> tuple[float, float]
 def _verdict(difference: Difference, means: Floats, errors: Floats, critical: float, p: float) -> Verdict:
     year = difference.bars_per_year
     low, high = (means - critical * errors).min() * year, (means + critical * errors).max() * year
-    testable = len(difference.net) >= FEWEST_BARS and difference.changes >= FEWEST_CHANGES
+    bars = len(difference.net)
+    # t cannot pass the root of the number of blocks, however good the timing.
+    testable = bars >= max(FEWEST_BARS, _BLOCK * critical**2) and difference.changes >= FEWEST_CHANGES
     label: Label = "inconclusive"
     if testable and (low > 0 or high < 0):
         label = "helps" if low > 0 else "hurts"
@@ -110,6 +112,6 @@ def _verdict(difference: Difference, means: Floats, errors: Floats, critical: fl
         detectable=float((critical + _POWER) * errors.max() * year),
         timing=effect - cost_saved,
         cost_saved=cost_saved,
-        bars=len(difference.net),
+        bars=bars,
         testable=testable,
     )

@@ -169,12 +169,8 @@ def _no_overlap(markets: Sequence[Market], posts: pd.DataFrame, span: Times, any
             f"The posts ({posted}) do not overlap their symbols' prices ({priced}). "
             "Give prices and posts for the same dates."
         )
-    named = posts["symbol"].dropna().unique() if "symbol" in posts else ()
-    about = (
-        f"They are about {listed([str(name) for name in named])}"
-        if len(named)
-        else "They have no symbol, and no cashtag of these"
-    )
+    named = [str(name) for name in posts["symbol"].dropna().unique()] if "symbol" in posts else []
+    about = f"They are about {listed(named)}" if named else "They have no symbol, and no cashtag of these"
     return InputError(
         f"No post is about {listed([market.symbol for market in markets])}. {about}. "
         "Spell the symbols alike in the prices and the posts."

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pydantic
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError, blamed_on, unknown
 from hintfolio.features.base import Feature
 from hintfolio.market import Floats, Market
 from hintfolio.settings import Several, settings
@@ -35,7 +35,8 @@ class Function(Feature):
 
     def inputs(self, market: Market) -> dict[str, Floats]:
         name = self.name or getattr(self.function, "__name__", "input").strip("<>")
-        made = self.function(market)
+        with blamed_on(f'The feature "{name}"'):
+            made = self.function(market)
         try:
             table = pd.DataFrame(made).astype(float)
         except (TypeError, ValueError) as error:

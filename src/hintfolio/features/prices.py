@@ -1,8 +1,9 @@
 """Inputs made from past returns."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
+import pydantic
 
 from hintfolio.features.base import Feature
 from hintfolio.features.volatility import decayed_sum, recent_volatility
@@ -23,7 +24,7 @@ class Trend(Feature):
 
     centred: ClassVar[bool] = False
 
-    half_lives: Several[Positive] = (1, 2, 4, 8, 16)
+    half_lives: Annotated[Several[Positive], pydantic.Field(min_length=1)] = (1, 2, 4, 8, 16)
     lookback: Count = 20
     cut: bool = True
     by_volatility: bool = False

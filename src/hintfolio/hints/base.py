@@ -11,7 +11,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, blamed_on
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
 from hintfolio.settings import Positive, settings
@@ -58,7 +58,8 @@ class Hint(ABC):
 
     def draw(self, sample: Sample, rng: np.random.Generator) -> Examples:
         """One table, on the rows that were asked for."""
-        examples = self.examples(sample if self.rows == "real" else sample.artificial(rng), rng)
+        with blamed_on(f'The hint "{self.name}"'):
+            examples = self.examples(sample if self.rows == "real" else sample.artificial(rng), rng)
         if not isinstance(examples, Examples):
             raise InputError(f'The hint "{self.name}" must return Examples, not {type(examples).__name__}.')
         return examples

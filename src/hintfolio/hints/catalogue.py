@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 import pydantic
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, unknown
 from hintfolio.hints.base import Hint
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
@@ -37,6 +37,9 @@ class Symmetry(Hint):
         return Examples(sample.inputs, sample.on(self.invert), 1, 1)
 
     def invert(self, market: Market) -> Market:
+        for name in (*self.negates, *self.keeps):
+            if name not in market.columns and name != "volume":
+                raise unknown("extra column", name, market.columns, where=market.symbol)
         return market.inverted(negates=self.negates, keeps=self.keeps)
 
 
@@ -100,7 +103,10 @@ class Monotonic(Hint):
 
     def _holds(self, sample: Sample) -> Any:
         if callable(self.where):
-            return np.asarray(self.where(sample.frame), dtype=bool)
+            mask = np.asarray(self.where(sample.frame), dtype=bool)
+            if mask.shape != (len(sample.inputs),):
+                raise InputError(f'The condition of "{self.name}" must give one true or false for each row.')
+            return mask
         name, comparison, level = _CONDITION.findall(str(self.where))[0]
         return _COMPARISONS[comparison](sample.inputs[:, sample.columns(name)], float(level)).all(axis=1)
 

@@ -31,6 +31,8 @@ class Examples:
                 f"A hint paired inputs of shape {np.shape(self.first)} with inputs of shape "
                 f"{np.shape(self.second)}. Give it one row for each row, with the same columns."
             )
+        if not np.all(np.less_equal(self.low, self.high)):
+            raise InputError("A hint gave a low that is above its high, or NaN. Give bounds in order.")
 
     def __len__(self) -> int:
         return len(self.first)

@@ -23,6 +23,12 @@ class Sample:
     names: tuple[str, ...]
     recompute: Callable[[Transform], Floats] | None = None
 
+    def __post_init__(self) -> None:
+        # The learner trains on these very rows, so a hint must not change them in place.
+        rows = self.inputs.view()
+        rows.flags.writeable = False
+        object.__setattr__(self, "inputs", rows)
+
     @property
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.inputs, columns=list(self.names))

@@ -85,7 +85,8 @@ class Auto(Learner):
         return None
 
     def learn(self, task: Task) -> Fit:
-        members, histories, violations = self._members(task), [], {}
+        members, histories = self._members(task), []
+        violations: dict[str, float] = {}
         for member in members:
             own = _task_for(member, task)
             fit = member.learner.learn(own) if own.subjects else Fit({})
@@ -126,7 +127,8 @@ def _with_and_without_hints(member: _Member, task: Task) -> list[_Member]:
 
 def _task_for(member: _Member, task: Task) -> Task:
     """Every bar that the member can score, as its record starts before the test does."""
-    learner, ready, others = member.learner, [], list(task.others)
+    learner, others = member.learner, list(task.others)
+    ready: list[Subject] = []
     for subject in task.subjects:
         market = subject.market
         lacks_data = learner.reads_posts and market.board is None and first_volume(market) is None
@@ -151,7 +153,7 @@ def _mixed(
         held[row, -len(history.positions) :] = history.positions
         priors[row, -len(history.positions) :] = member.prior
         explanations = {table.title: table for table in history.explanations} | explanations
-    if task.long_only:
+    if task.trading.long_only:
         held = held.clip(min=0)
     weights = Outcomes.of(subject, task.cost).weights(held, _RATE, priors)
     size = _USUAL_SIZE * typical_move(market, 500) / recent_volatility(market)

@@ -13,6 +13,7 @@ import numpy as np
 from hintfolio.hints.base import Hint
 from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
+from hintfolio.trading.terms import Trading
 from hintfolio.walkforward.runner import Runner
 from hintfolio.walkforward.schedule import WalkForward, Window
 
@@ -39,9 +40,13 @@ class Task:
     watched: tuple[Hint, ...] = ()  # hints whose violation is measured, taught or not
     trust: Trust = "fixed"
     seed: int = 0
-    cost: float = 0.0  # one way, as a fraction of the value traded
-    long_only: bool = False
+    trading: Trading = field(default_factory=Trading)
     runner: Runner = field(default_factory=Runner)
+
+    @property
+    def cost(self) -> float:
+        """One way, as a fraction of the value traded."""
+        return self.trading.cost_rate
 
     def for_member(self, learner: Learner) -> Task:
         """The task with only the hints that `learner` can take."""

@@ -13,6 +13,7 @@ from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
 from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
+from hintfolio.trading.sizing import positions
 from hintfolio.walkforward.schedule import WalkForward
 
 _HALF_LIFE = 750.0  # bars; an edge that has died is forgotten in a few years
@@ -34,18 +35,18 @@ class Outcomes:
         moves = 1.25 * damp(np.nan_to_num(subject.returns / volatility))
         return cls(moves, (cost / volatility).clip(max=1), subject.delay)
 
-    def record(self, positions: Floats, rate: float, half_life: float = _HALF_LIFE) -> Floats:
-        """The log evidence, known at each bar, that the mean move is `rate` x `positions`, net of costs.
+    def record(self, held: Floats, rate: float, half_life: float = _HALF_LIFE) -> Floats:
+        """The log evidence, known at each bar, that the mean move is `rate` x `held`, net of costs.
 
-        `positions` is (bar,), and runs to the last bar.
+        `held` is (bar,), and runs to the last bar.
         """
-        first = len(self.moves) - len(positions)
-        held = np.array(positions, dtype=np.float64)
+        first = len(self.moves) - len(held)
+        held = np.array(held, dtype=np.float64)
         return _record(held, self.moves[first:], self.costs[first:], self.delay, rate, half_life)
 
-    def weights(self, positions: Floats, rate: float, priors: Floats) -> Floats:
-        """Each member's posterior weight. `positions` and `priors` are (member, bar)."""
-        logs = np.array([self.record(held, rate) for held in positions])
+    def weights(self, members: Floats, rate: float, priors: Floats) -> Floats:
+        """Each member's posterior weight. The `members`' positions and `priors` are (member, bar)."""
+        logs = np.array([self.record(held, rate) for held in members])
         logs = np.where(priors > 0, logs, -np.inf)
         weights = priors * np.exp(logs - logs.max(axis=0))
         return weights / weights.sum(axis=0)
@@ -104,14 +105,14 @@ class EarnedTrust(Learner):
     def learn(self, task: Task) -> Fit:
         whole = from_first_bar(task, self.learner)
         plain = self.learner.learn(replace(whole, hints=(), watched=())).forecasts
-        plain_sides = {symbol: np.sign(forecast.score) for symbol, forecast in plain.items()}
+        plain_scores = {symbol: forecast.score for symbol, forecast in plain.items()}
         del plain
         hinted = self.learner.learn(whole)
         forecasts = {}
         for subject in task.subjects:
             symbol, tested = subject.market.symbol, slice(subject.start - len(subject.market), None)
-            sides = np.array([np.sign(hinted.forecasts[symbol].score), plain_sides[symbol]])
-            held = sides.clip(min=0) if task.long_only else sides
+            scores = np.array([hinted.forecasts[symbol].score, plain_scores[symbol]])
+            held = positions(scores, subject.market, replace(task.trading.unsized(), sizing="sign"))
             weights = Outcomes.of(subject, task.cost).weights(held, _TRUST_RATE, np.ones(held.shape))
             explanations = hinted.forecasts[symbol].explanations
             forecasts[symbol] = Forecast(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, blamed_on
 from hintfolio.features.base import Scaler
 from hintfolio.features.own import Features
 from hintfolio.features.prices import Trend
@@ -24,6 +24,7 @@ from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward
 
 _CONSTRAINTS = ("monotonic_cst", "monotone_constraints")  # scikit-learn's name; LightGBM's and XGBoost's
+_ORDER_KEEPING = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler", "QuantileTransformer")
 
 
 @settings
@@ -52,6 +53,8 @@ class Estimator(Refitted):
         if isinstance(belief, Monotonic):
             if _constraint_name(self.model) is None:
                 return f"{model} has no monotonic constraint, and an inequality gives no example to duplicate"
+            if mixers := _mixing_steps(self.model):
+                return f"after {mixers[0]}, the columns that {model} sees are no longer the inputs"
             if belief.where is not None:
                 return f"the constraint of {model} holds everywhere, so it cannot take a condition"
         elif isinstance(belief, Range | Pairs) or belief.rows != "real":
@@ -62,7 +65,7 @@ class Estimator(Refitted):
         from sklearn.base import clone
 
         model = clone(self.model)
-        _make_repeatable(model, int(split.stream(task.seed, "model").integers(2**31)))
+        _prepare(model, int(split.stream(task.seed, "model").integers(2**31)))
         if signs := _signs(task.hints, sample):
             _final_step(model).set_params(**{str(_constraint_name(model)): signs})
         duplicated = [hint for hint in task.hints if not _direction(hint)]
@@ -84,15 +87,26 @@ def _final_step(model: Any) -> Any:
     return model.steps[-1][1] if hasattr(model, "steps") else model
 
 
+def _mixing_steps(model: Any) -> list[str]:
+    earlier = [type(step).__name__ for _, step in getattr(model, "steps", [])[:-1]]
+    return [name for name in earlier if name not in _ORDER_KEEPING]
+
+
+def _is_lightgbm(model: Any) -> bool:
+    return any(cls.__name__ == "LGBMModel" for cls in type(_final_step(model)).__mro__)
+
+
 def _constraint_name(model: Any) -> str | None:
     final = _final_step(model)
     # LightGBM takes its constraint as a keyword that `get_params` does not list.
-    if any(cls.__name__ == "LGBMModel" for cls in type(final).__mro__):
+    if _is_lightgbm(model):
         return "monotone_constraints"
     return next((name for name in _CONSTRAINTS if name in final.get_params()), None)
 
 
-def _make_repeatable(model: Any, seed: int) -> None:
+def _prepare(model: Any, seed: int) -> None:
+    if _is_lightgbm(model) and not {"verbose", "verbosity"} & set(_final_step(model).get_params()):
+        _final_step(model).set_params(verbose=-1)  # or it prints a page at every refit
     for name, value in model.get_params().items():
         if name.endswith("random_state") and value is None:
             model.set_params(**{name: seed})
@@ -153,7 +167,7 @@ def _fitted(model: Any, inputs: Floats, targets: Floats, weights: Floats) -> Mod
         inputs, targets = inputs[moved], (targets[moved] > 0).astype(int)
         options = {name: values[moved] for name, values in options.items()}
     # OpenMP's limit is per thread, so the runner's does not reach here.
-    with threadpool_limits(1, user_api="openmp"):
+    with threadpool_limits(1, user_api="openmp"), blamed_on(type(model).__name__):
         model.fit(inputs, targets, **options)
     if hasattr(model, "predict_proba") and is_classifier(model):
         return lambda rows: 2 * model.predict_proba(rows)[None, :, 1] - 1

@@ -96,7 +96,7 @@ class Arm:
 
     def members(self, symbol: str) -> pd.DataFrame:
         """Each member's score for `symbol`: its test bars x member."""
-        timeline = self.book.timeline
+        timeline, symbol = self.book.timeline, str(symbol)
         if symbol not in timeline.symbols:
             raise unknown("symbol", symbol, timeline.symbols)
         place = timeline.symbols.index(symbol)

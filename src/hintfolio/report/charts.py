@@ -188,7 +188,9 @@ def _numbers(values: Floats) -> list[float | None]:
     """Six digits are more than a screen shows. JSON has no NaN, and plotly leaves a gap for None."""
     finite = np.isfinite(values)
     scale = 10.0 ** (5 - np.floor(np.log10(np.abs(values).clip(1e-17, 1e5))))
-    return np.where(finite, np.round(values * scale) / scale, None).tolist()  # type: ignore[call-overload]
+    rounded = (np.round(values * scale) / scale).astype(object)
+    rounded[~finite] = None
+    return rounded.tolist()
 
 
 def _as_text(text: str) -> str:

@@ -24,6 +24,7 @@ class Findings:
     tried: int
     read: tuple[str, ...]  # a line on each thing that was read from files
     warnings: tuple[str, ...]
+    suspicions: tuple[str, ...]  # those of the warnings that point to look-ahead, and may void the verdict
 
     def __getitem__(self, name: str) -> Arm:
         if name not in self.arms:
@@ -56,6 +57,12 @@ class Findings:
     def fills(self) -> dict[str, int]:
         """How many symbols have each fill, the commonest first."""
         return dict(Counter(quotes.fill for quotes in self.timeline.quotes).most_common())
+
+    @property
+    def missed_opens(self) -> float:
+        """The share of the bars that should fill at their open, and have no real one."""
+        wanted = [quotes.at_open for quotes in self.timeline.quotes if quotes.fill == "next-open"]
+        return 1 - float(np.concatenate(wanted).mean()) if wanted else 0.0
 
     @property
     def has_carry(self) -> bool:

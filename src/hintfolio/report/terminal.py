@@ -27,6 +27,9 @@ def overview(findings: Findings) -> RenderableType:
             lines.append(plain(wording.money(findings)))
         if verdict.testable and not several_hints:
             lines.append(plain(wording.evidence(verdict)))
+    lines[1:1] = [
+        plain(f"Beware: {suspicion}", "bold red") for suspicion in findings.suspicions[:_WARNINGS_SHOWN]
+    ]
     if several_hints:
         lines += [plain(wording.money(findings)), table(findings.scoreboard, wording.HINT_COLUMNS)]
     lines.append(table(findings.table, wording.ARM_COLUMNS))
@@ -34,8 +37,9 @@ def overview(findings: Findings) -> RenderableType:
         lines.append(plain(wording.latest_weights(weights)))
     lines.append(plain(" ".join(wording.assumptions(findings))))
     lines += [plain(line, "dim") for line in findings.read]
-    lines += [plain(f"Note: {warning}", "yellow") for warning in findings.warnings[:_WARNINGS_SHOWN]]
-    if more := findings.warnings[_WARNINGS_SHOWN:]:
+    notes = [note for note in findings.warnings if note not in findings.suspicions[:_WARNINGS_SHOWN]]
+    lines += [plain(f"Note: {note}", "yellow") for note in notes[:_WARNINGS_SHOWN]]
+    if more := notes[_WARNINGS_SHOWN:]:
         lines.append(plain(f"And {len(more)} more notes, which --json and the report list.", "yellow"))
     return Group(*lines)
 

@@ -88,8 +88,10 @@ def headline(name: str, verdict: Verdict) -> str:
     if not verdict.testable:
         return (
             f"Inconclusive: there is too little to judge {subject} on. A verdict needs {FEWEST_BARS} test "
-            f"bars and {FEWEST_CHANGES} changes of position."
+            f"bars and {FEWEST_CHANGES} changes of position, and more bars where many variants were tried."
         )
+    if verdict.low == verdict.high == 0:
+        return f"Inconclusive: {subject} made no difference to any position."
     change = f"{'added' if verdict.effect >= 0 else 'lost'} {percent(abs(verdict.effect))} a year after costs"
     if verdict.label == "inconclusive":
         return f"Inconclusive: {subject} {change}, and that could be luck."
@@ -108,7 +110,7 @@ def evidence(verdict: Verdict) -> str:
         f"({p_value(verdict.p)}): {signed(verdict.timing)} from timing and "
         f"{signed(verdict.cost_saved)} from costs."
     )
-    if verdict.label == "inconclusive":
+    if verdict.label == "inconclusive" and verdict.detectable:
         text += f" This much data would find an effect of {percent(verdict.detectable)} four times in five."
     if verdict.control:
         text += (
@@ -154,6 +156,10 @@ def assumptions(findings: Findings) -> list[str]:
         if findings.has_carry
         else "Returns are spot only, without carry.",
     ]
+    if (share := findings.missed_opens) >= 0.005:
+        sentences.append(
+            f"On {share:.0%} of the bars the open is missing or a copy, so they fill at the close."
+        )
     if trading.borrow_rate:
         sentences.append(f"Shorts pay {trading.borrow} a year.")
     if findings.command == "compare" and len(findings.verdicts) > 1:

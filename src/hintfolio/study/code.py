@@ -4,7 +4,7 @@ import ast
 import inspect
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
@@ -81,7 +81,7 @@ def _run(path: Path, name: str) -> ModuleType:
         if key not in _loaded:
             module = ModuleType(f"_hintfolio_loaded_{len(_loaded)}_{path.stem}")
             module.__file__ = str(path)
-            with _as_imported(module, path):
+            with _as_imported(module, path), redirect_stdout(sys.stderr):
                 statements = needed_for(name, tree) if key[2] else tree
                 exec(compile(statements, str(path), "exec", dont_inherit=True), vars(module))
             _loaded[key] = module

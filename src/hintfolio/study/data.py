@@ -54,6 +54,12 @@ class Data:
                 markets = [m.until(int(np.searchsorted(m.time, filing.last, side="right"))) for m in markets]
                 markets = [market for market in markets if len(market)]
                 long = long[long["time"] <= _stamp(filing.last, zone)]
+        elif calendar is not None:
+            from hintfolio.features.calendars import Sessions
+
+            # Only a later signal would use it, and that is no time to learn that the name is wrong.
+            last = max(market.time[-1] for market in markets)
+            Sessions.around(calendar, last, last)
         findings = check_data(long, posts, accept=accept)
         if blocking := [finding.message for finding in findings if finding.blocking]:
             more = (

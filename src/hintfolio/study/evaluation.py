@@ -25,6 +25,7 @@ from hintfolio.trading.sizing import positions
 if TYPE_CHECKING:
     from hintfolio.study.study import Study
 
+_FILL_BARS = (60, 520)  # the first bars, which settle the default fill as a learner's first window does
 _BASELINES = ("hold", "moving-average")
 _HIGHEST_SHARPE, _LEAST_ERRORS = 3.0, 4.0
 # Following a 5-bar average agrees with the bar's own return about three times in four.
@@ -45,14 +46,11 @@ def evaluate(study: Study, question: Question) -> Result:
         study.timing_verdicts(arms) if "strategy" in arms else study.hint_verdicts(arms, _hints(frames))
     )
     result = Result.of(study, question, plan, arms | plan.baselines(), verdicts)
-    notes = (
-        *_suspicions(result.headline),
-        *placing.notes,
-        *_resized(result.headline, held[result.verdict.arm]),
-    )
+    suspicions = tuple(_suspicions(result.headline))
+    notes = (*suspicions, *placing.notes, *_resized(result.headline, held[result.verdict.arm]))
     # The arms of a comparison are reported as one.
     command = "evaluate" if "strategy" in arms else "compare"
-    return replace(result, command=command, warnings=(*notes, *result.warnings))
+    return replace(result, command=command, warnings=(*notes, *result.warnings), suspicions=suspicions)
 
 
 def _until_the_end(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
@@ -87,7 +85,7 @@ def _plan(study: Study, spans: dict[str, tuple[int, int]]) -> Plan:
     for whole in (market for market in study.data.markets if market.symbol in spans):
         first, stop = spans[whole.symbol]
         market = whole.until(stop)
-        prices = Quotes.of(market, trading, slice(0, max(first, 1)))
+        prices = Quotes.of(market, trading, slice(0, int(np.clip(first, *_FILL_BARS))))
         tested_from = first if start is None else max(first, int(np.searchsorted(market.time, start)))
         if tested_from < stop:
             subjects.append(

@@ -161,8 +161,7 @@ class Trial:
             subjects=tuple(s for s in subjects if s.start < len(s.market)),
             others=tuple(s for s in subjects if s.start >= len(s.market)),
             hints=tuple(hints),
-            cost=self.trading.cost_rate,
-            long_only=self.trading.long_only,
+            trading=self.trading,
         )
         forecasts = learner.learn(task.for_member(learner)).forecasts
         # Scores are measured against their full range, however small they happen to be.

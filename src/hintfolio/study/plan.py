@@ -29,6 +29,7 @@ class Plan:
     timeline: Timeline
     trading: Trading
     notes: tuple[str, ...]
+    suspicions: tuple[str, ...] = ()  # of look-ahead; they go before all other notes
 
     @classmethod
     def of(
@@ -56,7 +57,7 @@ class Plan:
                 if first >= len(market):
                     too_short[market.symbol] = (len(market), first + 1)
         if not subjects:
-            raise _nothing_to_test(markets, too_short, source)
+            raise _nothing_to_test(markets, too_short, learner.schedule.train, source)
         notes = [f"Left out, with too few bars: {listed(too_short)}."] if too_short else []
         if ended := [s.market.symbol for s in others if s.market.symbol not in too_short]:
             notes.append(f"Left out, with no bar in the test period: {listed(ended)}.")
@@ -73,20 +74,22 @@ class Plan:
 
     def baselines(self) -> dict[str, Arm]:
         """Holding, and the moving average: on the same bars, fills and costs, always at full size."""
-        plain = replace(
-            self.trading, sizing="sign", threshold=0, buffer=0, target_volatility=None, max_leverage=1
-        )
+        plain = replace(self.trading.unsized(), sizing="sign", threshold=0)
         rules = {"hold": lambda market: np.ones(len(market)), "moving-average": MovingAverage().scores}
         return {name: self.arm(Fit.of_rule(rule, self.subjects), plain) for name, rule in rules.items()}
 
 
 def _nothing_to_test(
-    markets: Sequence[Market], too_short: dict[str, tuple[int, int]], source: str
+    markets: Sequence[Market], too_short: dict[str, tuple[int, int]], train: int, source: str
 ) -> InputError:
     if len(too_short) < len(markets):
         last = pd.Timestamp(max(market.time[-1] for market in markets))
         return InputError(f"{source}no bar is left to test: the last is on {last:%Y-%m-%d}. Start earlier.")
     symbol, (has, needs) = min(too_short.items(), key=lambda item: item[1][1] - item[1][0])
+    if needs - train > has > train:
+        return InputError(
+            f"{source}an input has no value in any of {symbol}'s {has} bars. Check the features."
+        )
     return InputError(
         f"{source}{symbol} has {has} bars, and at least {needs} are needed: {needs - 1} to warm up and "
         "train, and the rest to test. Give a longer history, or a shorter training window (--train)."

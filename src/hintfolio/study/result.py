@@ -61,8 +61,18 @@ class Result(Findings):
         arms: Mapping[str, Arm],
         verdicts: Mapping[str, Verdict],
     ) -> Result:
-        notes = study.data.warnings + plan.notes
-        return cls(question.command, arms, verdicts, study.tried, study.data.read, notes, study, question)
+        notes = plan.suspicions + study.data.warnings + plan.notes
+        return cls(
+            question.command,
+            arms,
+            verdicts,
+            study.tried,
+            study.data.read,
+            notes,
+            plan.suspicions,
+            study,
+            question,
+        )
 
     def summary(self) -> dict[str, Any]:
         """What `--json` prints."""

@@ -25,6 +25,7 @@ from hintfolio.study.data import Data
 from hintfolio.study.given import Gaps, long_positions
 from hintfolio.study.leaks import check_own_code
 from hintfolio.study.memory import check_memory
+from hintfolio.study.outside import outside_data
 from hintfolio.study.plan import Plan
 from hintfolio.study.result import Question, Result
 from hintfolio.trading.sizing import buffer_for
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from hintfolio.study.audit import Audit
 
 PLACEBO_DELAY = 100  # bars
+_SYMBOLS_PROBED = 8  # for inputs that predict too well; the audit probes them all
 _OWN_ARMS = ("none", "hold", "moving-average")
 
 
@@ -172,6 +174,10 @@ class Study:
         check_memory(plan.subjects, learner, arms)
         if checked:
             check_own_code(learner, hints, plan.subjects, plan.trading, self.seed)
+            suspects = tuple(
+                c.message for c in outside_data(learner, markets[:_SYMBOLS_PROBED]) if c.outcome == "suspect"
+            )
+            plan = replace(plan, suspicions=suspects)
         return replace(plan, notes=notes + plan.notes)
 
     def timing_verdicts(self, arms: dict[str, Arm]) -> dict[str, Verdict]:
@@ -208,8 +214,7 @@ class Study:
                 plan.subjects,
                 plan.others,
                 seed=self.seed,
-                cost=self.trading.cost_rate,
-                long_only=self.trading.long_only,
+                trading=self.trading,
                 runner=Runner(self.jobs or -1, backend, self.progress),
                 **hints,
             )
@@ -221,7 +226,7 @@ def _arm(name: str, plan: Plan, learner: Learner, task: Task) -> Arm:
 
 def _with_defaults(trading: Trading, learner: Learner) -> Trading:
     sizing = trading.sizing or ("scaled" if learner.is_mix else "sign")
-    usual_buffer = buffer_for(trading.cost_rate) if learner.is_mix else 0.0
+    usual_buffer = buffer_for(trading) if learner.is_mix else 0.0
     return replace(trading, sizing=sizing, buffer=usual_buffer if trading.buffer is None else trading.buffer)
 
 

@@ -108,9 +108,4 @@ class Book:
     def at_mean_position(self) -> Book:
         """The asset, held at this book's mean position so far: the same exposure with no timing."""
         means = (np.cumsum(held) / np.arange(1, len(held) + 1) for held in self.positions)
-        # Without rounding, a constant position would wobble in its last bit, and each wobble is a trade.
-        return replace(self, positions=tuple(_steadied(mean, held) for mean, held in zip(means, self.positions, strict=True)))
-
-
-def _steadied(mean: Floats, held: Floats) -> Floats:
-    return np.where(np.abs(mean - held) < 1e-12, held, mean)
+        return replace(self, positions=tuple(means))

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from hintfolio.errors import InputError, unknown
 from hintfolio.features.own import carried_forward
-from hintfolio.features.volatility import decayed_sum
 from hintfolio.market import YEAR, Floats, Market, Times
+from hintfolio.trading.opens import are_real, are_stale
 from hintfolio.trading.terms import Fill, Trading
+
+_ARRAYS = ("time", "close", "price", "at_open", "carry", "borrow")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class Quotes:
     time: Times
     close: Floats
     price: Floats  # what a trade made in the bar gets
+    at_open: NDArray[np.bool_]  # whether that is its open
     carry: Floats  # what a long position yields from the close before to this one, as a share of its value
     borrow: Floats  # what a short position pays over the same time
     has_carry: bool
@@ -30,13 +33,16 @@ class Quotes:
     @classmethod
     def of(cls, market: Market, trading: Trading, first_window: slice) -> Quotes:
         """The default fill is judged on `first_window` alone, so that later bars cannot change it."""
-        fill, price = _fill(market, trading.fill, first_window)
+        fill, at_open = _fill(market, trading.fill, first_window)
+        price = market.close if market.open is None else np.where(at_open, market.open, market.close)
         years = np.diff(market.time, prepend=market.time[:1]) / YEAR
         rate = _yearly_carry(market, trading)
         # The yield of an interval is the one known at its start.
         carry = np.zeros(len(market)) if rate is None else np.roll(rate, 1) * years
         borrow = trading.borrow_rate * years
-        return cls(market.symbol, fill, market.time, market.close, price, carry, borrow, rate is not None)
+        return cls(
+            market.symbol, fill, market.time, market.close, price, at_open, carry, borrow, rate is not None
+        )
 
     @property
     def lag(self) -> int:
@@ -49,16 +55,16 @@ class Quotes:
         return self.lag + 1
 
     def since(self, start: int) -> Quotes:
-        arrays = {name: getattr(self, name)[start:] for name in ("time", "close", "price", "carry", "borrow")}
+        arrays = {name: getattr(self, name)[start:] for name in _ARRAYS}
         return replace(self, **arrays)
 
-    def bar_returns(self) -> Floats:
-        """The asset's return from close to close, with carry; 0 at the first bar."""
-        return np.concatenate([[0.0], self.close[1:] / self.close[:-1] - 1 + self.carry[1:]])
+    def fill_returns(self) -> Floats:
+        """What a long position earned from the fill before to each bar's, with carry; 0 at the first bar."""
+        return np.concatenate([[0.0], self.price[1:] / self.price[:-1] - 1 + self.carry[1:]])
 
     def training_returns(self, long_only: bool) -> Floats:
         """For a decision at each bar, the return of a long position from its fill to the next."""
-        earned = self.price[1:] / self.price[:-1] - 1 + self.carry[1:]
+        earned = self.fill_returns()[1:]
         if not long_only:
             # Long earns r and short -r - fee, so the choice between them turns on r + fee / 2.
             earned += self.borrow[1:] / 2
@@ -67,35 +73,22 @@ class Quotes:
         return returns
 
 
-def _fill(market: Market, asked: Fill | None, first_window: slice) -> tuple[Fill, Floats]:
-    if asked in ("close", "next-close"):
-        return asked, market.close
-    if market.open is None:
-        if asked:
+def _fill(market: Market, asked: Fill | None, first_window: slice) -> tuple[Fill, NDArray[np.bool_]]:
+    """The fill, and the bars that trade at their open."""
+    opens, never = market.open, np.zeros(len(market), bool)
+    if asked == "next-open":
+        if opens is None:
             raise InputError(f"{market.symbol} has no opens to fill at. Use the fill next-close.")
-        return "next-close", market.close
-    usable = np.isfinite(market.open) & (market.open > 0)
-    if not asked:
-        false = ~usable | _copies_a_close(market.open, market.close)
-        judged = false[first_window]
-        if not len(judged) or judged.mean() >= 0.5:
-            return "next-close", market.close
-        # Vendors' opens can turn into copies later on. While most recent ones are, a copy is no price.
-        usable &= ~(false & (decayed_sum(false - 0.5, 3.0) > 0))
-    return "next-open", np.where(usable, market.open, market.close)
-
-
-def _copies_a_close(opens: Floats, closes: Floats) -> NDArray[np.bool_]:
-    # Adjusting for dividends leaves copies equal to about six digits.
-    return np.isclose(opens, closes, rtol=1e-6, atol=0) | np.isclose(
-        opens, np.concatenate([[np.nan], closes[:-1]]), rtol=1e-6, atol=0
-    )
+        return asked, opens > 0
+    if asked or opens is None or not are_real(opens, market.close, first_window):
+        return asked or "next-close", never
+    return "next-open", (opens > 0) & ~are_stale(opens, market.close)
 
 
 def _yearly_carry(market: Market, trading: Trading) -> Floats | None:
     name = trading.carry or "carry"
     if name not in market.columns:
-        if trading.carry:
+        if trading.carry or trading.carry_unit != "fraction":
             raise unknown("extra column", name, market.columns, where=market.symbol)
         return None
     rate = np.nan_to_num(carried_forward(market.columns[name]))

@@ -8,13 +8,13 @@ from hintfolio.compiled import compiled
 from hintfolio.market import Floats
 from hintfolio.trading.fills import Quotes
 
+_NOTHING = 1e-9  # of the equity a bar ago: what rounding leaves of a short whose price exactly doubled
+
 
 class Ledger(NamedTuple):
     """Every array is (bar,). Money is in units of the sleeve's starting equity."""
 
     equity: Floats  # at the close
-    returns: Floats  # net, since the close before
-    exposure: Floats  # the value held through the bar, as a share of the equity before it
     turnover: Floats  # the value traded in the bar, as a share of the equity before it
     units: Floats  # held after the bar
     outcomes: Floats  # the net return of the round trip that ended in the bar, else NaN
@@ -24,29 +24,26 @@ def keep_ledger(positions: Floats, quotes: Quotes, cost: float) -> Ledger:
     """Trade `positions`, each decided at its bar's close, from an equity of 1."""
     # One layout and writable, or Numba would compile the loop again for each kind of array.
     arrays = np.array([positions, quotes.price, quotes.close, quotes.carry, quotes.borrow], dtype=np.float64)
-    return Ledger(*_walk(arrays, float(cost), quotes.lag, quotes.fill == "next-open"))
+    return Ledger(*_walk(arrays, float(cost), quotes.lag))
 
 
 @compiled
-def _walk(arrays: Floats, cost: float, lag: int, at_open: bool) -> Floats:
+def _walk(arrays: Floats, cost: float, lag: int) -> Floats:
     positions, price, close, carry, borrow = arrays[0], arrays[1], arrays[2], arrays[3], arrays[4]
-    table = np.zeros((6, len(close)))
-    equity, returns, exposure, turnover, held, outcomes = (
-        table[0], table[1], table[2], table[3], table[4], table[5],
-    )  # fmt: skip
+    table = np.zeros((4, len(close)))
+    equity, turnover, held, outcomes = table[0], table[1], table[2], table[3]
     for bar in range(len(close)):
         outcomes[bar] = np.nan
     cash, units, position, before, at_entry = 1.0, 0.0, 0.0, 1.0, 1.0
     for bar in range(len(close)):
         last_close = close[max(bar - 1, 0)]
         cash += last_close * (units * carry[bar] + min(units, 0.0) * borrow[bar])
-        exposure[bar] = units * last_close / before
         wanted = positions[bar - lag] if bar >= lag else 0.0
         ruined = False
         if wanted != position:
             value = units * price[bar]
             flat = cash + value - cost * abs(value)  # the equity left if the old units were closed
-            ruined = flat <= 0
+            ruined = flat <= _NOTHING * before
             if not ruined:
                 if np.sign(wanted) != np.sign(position):
                     if position != 0:
@@ -56,13 +53,11 @@ def _walk(arrays: Floats, cost: float, lag: int, at_open: bool) -> Floats:
                 cash -= target - value + cost * abs(target - value)
                 turnover[bar] = abs(target - value) / before
                 units, position = target / price[bar], wanted
-                if at_open:
-                    exposure[bar] = units * last_close / before
         after = cash + units * close[bar]
-        if ruined or after <= 0:
-            returns[bar] = outcomes[bar] = -1.0
+        if ruined or after <= _NOTHING * before:
+            outcomes[bar] = -1.0
             return table
-        equity[bar], returns[bar], held[bar] = after, after / before - 1, units
+        equity[bar], held[bar] = after, units
         before = after
     if position != 0 and np.isnan(outcomes[-1]):
         outcomes[-1] = before / at_entry - 1

@@ -23,9 +23,11 @@ def positions(scores: Floats, market: Market, trading: Trading) -> Floats:
     return _buffered(np.ascontiguousarray(wanted), float(trading.buffer)) if trading.buffer else wanted
 
 
-def buffer_for(cost: float) -> float:
+def buffer_for(trading: Trading) -> float:
     """A mix's default buffer. The best no-trade band grows as the cube root of the cost."""
-    return round(min(0.1 * (cost / 2e-4) ** (1 / 3), 0.3), 3)
+    band = min(0.1 * (trading.cost_rate / 2e-4) ** (1 / 3), 0.3)
+    # A low volatility target makes every position small, and the usual band would swallow them.
+    return round(band * min((trading.target_volatility or np.inf) / 0.3, 1), 4)
 
 
 def _yearly_volatility(market: Market) -> Floats:

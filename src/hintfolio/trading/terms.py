@@ -1,6 +1,9 @@
 """The terms on which scores are traded."""
 
+from __future__ import annotations
+
 import re
+from dataclasses import replace
 from typing import Any, Literal
 
 from hintfolio.errors import InputError
@@ -22,7 +25,7 @@ class Trading:
     threshold: a score smaller than this means cash.
     buffer: a change of position smaller than this is not traded. Earned mixes choose one from the cost.
     target_volatility: sizes a full position to this yearly volatility (0.1 is 10%), up to `max_leverage`.
-    carry: the column with the yearly yield of a long position, in `carry_unit`; by default one called "carry".
+    carry: the column with the yearly yield of a long position, in `carry_unit`. The default is "carry".
     borrow: the yearly fee on the value held short, with its unit.
     """
 
@@ -43,9 +46,15 @@ class Trading:
             raise InputError(f"A cost of {self.cost} is over 10% a trade. Check its unit: 1bp is 0.01%.")
         _rate("borrow fee", self.borrow)
         if (self.target_volatility or 0) > 2:
-            raise InputError(f"target_volatility is a fraction: write 0.1 for 10%, not {self.target_volatility:g}.")
+            raise InputError(
+                f"target_volatility is a fraction: write 0.1 for 10%, not {self.target_volatility:g}."
+            )
         if self.max_leverage != 1 and self.target_volatility is None:
             raise InputError("max_leverage caps a volatility target. Set target_volatility too.")
+
+    def unsized(self) -> Trading:
+        """The same terms without the buffer and the volatility target."""
+        return replace(self, buffer=0, target_volatility=None, max_leverage=1)
 
     @property
     def cost_rate(self) -> float:
