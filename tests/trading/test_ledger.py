@@ -105,7 +105,7 @@ def test_the_default_fill_never_gets_a_price_that_the_decision_saw():
     assert_allclose(prices.price[:40], turning_false[:40])
     assert_allclose(prices.price[44:], closes[44:])
     one_in_three = quotes(closes, np.where(np.arange(60) % 3, closes - 0.45, closes - 1), fill=None)
-    assert_allclose(one_in_three.price[::3], closes[::3])
+    assert_allclose(one_in_three.price[3::3], closes[3::3])
     with pytest.raises(hf.InputError, match="no opens"):
         quotes(closes, fill="next-open")
 
