@@ -141,3 +141,11 @@ def test_rules_are_told_in_plain_words():
         2 / 3,
     )
     assert " or " in second[0]
+
+
+def test_rules_score_the_same_whether_or_not_the_words_are_told_apart():
+    prices, posts = hf.datasets.simulate_board(150, 2)
+    learners = hf.Rules(3), hf.Blend([hf.Rules(3), hf.MaxEnt()], [1, 0])
+    alone, blended = (hf.Study(prices, posts=posts, calendar="XNYS", learner=one).run() for one in learners)
+    for arm in ("strategy", "shifted-posts"):
+        assert alone[arm].scores.equals(blended[arm].scores)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 
-import joblib
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from hintfolio.errors import InputError, listed
 from hintfolio.features.calendars import Sessions, bar_closes
-from hintfolio.features.words import cashtags, count_words
+from hintfolio.features.words import cashtags, count_unnamed, count_words
 from hintfolio.market import Board, Integers, Market, Times
 
 _DAY = np.timedelta64(1, "D")
@@ -64,9 +65,18 @@ class _Closes:
 
 
 def file_posts(
-    markets: Sequence[Market], posts: pd.DataFrame, calendar: str | None, *, zoned: bool, jobs: int = -1
+    markets: Sequence[Market],
+    posts: pd.DataFrame,
+    calendar: str | None,
+    *,
+    zoned: bool,
+    vocabulary: bool = True,
+    run: Callable[[list[partial[Market]], int], Iterable[Market]] = lambda work, _: map(call, work),
 ) -> Filing:
-    """Give each market the board of its `posts`: a frame of `time`, `text` and, optionally, `symbol`."""
+    """Give each market the board of its `posts`: a frame of `time`, `text` and, optionally, `symbol`.
+
+    Without a `vocabulary` all words count as one. `run` does the jobs, given them and their number.
+    """
     if not calendar:
         raise InputError(
             "Posts need the exchange's calendar, to tell which close each came before. "
@@ -86,8 +96,8 @@ def file_posts(
         early, late = times[own] < known.opening, bars == len(known.closes)
         left_out.update(early=int(early.sum()), late=int(late.sum()))
         kept = ~(early | late)
-        work.append(joblib.delayed(_with_board)(market, texts, own[kept], known.first + bars[kept]))
-    filed = tuple(joblib.Parallel(jobs, "threading")(work))
+        work.append(partial(_with_board, market, texts, own[kept], known.first + bars[kept], vocabulary))
+    filed = tuple(run(work, len(work)))
     if all(market.board is None for market in filed):
         raise _no_overlap(markets, posts, span, any(map(len, rows)))
     ends = [
@@ -153,10 +163,10 @@ def ticker(name: str) -> str:
     return "$" + re.sub("[_-]", ".", name.strip().removeprefix("$").casefold())
 
 
-def _with_board(market: Market, texts: pa.Array, rows: Integers, bars: Integers) -> Market:
+def _with_board(market: Market, texts: pa.Array, rows: Integers, bars: Integers, named: bool) -> Market:
     if not len(rows):
         return replace(market, board=None)
-    counts, vocabulary = count_words(texts.take(rows), bars, len(market))
+    counts, vocabulary = (count_words if named else count_unnamed)(texts.take(rows), bars, len(market))
     posts = np.bincount(bars, minlength=len(market))
     return replace(market, board=Board(counts, vocabulary, posts, int(bars.min())))
 

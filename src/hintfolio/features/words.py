@@ -38,6 +38,12 @@ def count_words(texts: pa.Array, rows: Integers, height: int) -> tuple[csr_array
     return counts.tocsr(), words.dictionary.to_numpy(zero_copy_only=False)
 
 
+def count_unnamed(texts: pa.Array, rows: Integers, height: int) -> tuple[csr_array, NDArray[np.object_]]:
+    """As `count_words`, but all words are one. It is three times as fast, where only their number matters."""
+    lengths = np.concatenate([counts for _, _, counts in _scanned(texts)])
+    return csr_array(np.bincount(rows, lengths, height).astype(np.int32)[:, None]), np.array([""], object)
+
+
 def count_each(texts: Sequence[str]) -> tuple[csr_array, NDArray[np.object_]]:
     """Counts as (text, word), and the words."""
     return count_words(pa.array(texts, pa.large_string()), np.arange(len(texts)), len(texts))
@@ -63,6 +69,14 @@ def unit_length(counts: csr_array) -> csr_array:
 
 def _words(texts: pa.Array) -> Iterator[tuple[Integers, Integers, pa.Array]]:
     """Part by part: for every word the position of its text and a code, and then each code's word."""
+    for start, words, counts in _scanned(texts):
+        coded = words.dictionary_encode()
+        sources = np.repeat(np.arange(start, start + len(counts)), counts)
+        yield sources, coded.indices.to_numpy(), _plain(coded.dictionary)
+
+
+def _scanned(texts: pa.Array) -> Iterator[tuple[int, pa.Array, Integers]]:
+    """Part by part: the position of its first text, its words as written, and how many each text has."""
     for start in range(0, max(len(texts), 1), _POSTS_AT_ONCE):
         part = _unescaped(texts[start : start + _POSTS_AT_ONCE].fill_null(""))
         _, edges, text = part.buffers()
@@ -70,9 +84,7 @@ def _words(texts: pa.Array) -> Iterator[tuple[Integers, Integers, pa.Array]]:
         text = np.frombuffer(text or b"", np.uint8)[edges[0] : edges[-1]].copy()
         letters, ends, counts = scan(text, edges - edges[0], character_kinds())
         words = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(letters))
-        coded = words.dictionary_encode()
-        sources = np.repeat(np.arange(start, start + len(part)), counts)
-        yield sources, coded.indices.to_numpy(), _plain(coded.dictionary)
+        yield start, words, counts
 
 
 def _unescaped(texts: pa.Array) -> pa.Array:

@@ -145,6 +145,11 @@ class Learner(ABC):
         return False
 
     @property
+    def reads_words(self) -> bool:
+        """Whether it matters which words the posts hold, and not just how many."""
+        return any(part.reads_words for part in self.parts) if self.parts else self.reads_posts
+
+    @property
     def size(self) -> int:
         """How many members' scores it holds for each bar."""
         return 1

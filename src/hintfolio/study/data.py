@@ -16,6 +16,7 @@ from hintfolio.learners.base import Learner
 from hintfolio.market import Market
 from hintfolio.readers import check_data
 from hintfolio.study.markets import long_prices, markets_of, moment, zone_of
+from hintfolio.walkforward.runner import Runner
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,7 @@ class Data:
         *,
         end: object,
         accept: Sequence[str],
+        vocabulary: bool,
         jobs: int,
     ) -> Data:
         long = long_prices(prices)
@@ -48,7 +50,9 @@ class Data:
         if posts is not None and calendar is not None:
             from hintfolio.features.filing import file_posts
 
-            filing = file_posts(markets, posts, calendar, zoned=zone is not None, jobs=jobs)
+            filing = file_posts(
+                markets, posts, calendar, zoned=zone is not None, vocabulary=vocabulary, run=Runner(jobs).run
+            )
             markets, notes = list(filing.markets), list(filing.notes)
             if end is None:
                 markets = [m.until(int(np.searchsorted(m.time, filing.last, side="right"))) for m in markets]

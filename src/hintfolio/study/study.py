@@ -85,7 +85,13 @@ class Study:
     def data(self) -> Data:
         """The checked markets up to `end`, with their posts."""
         return Data.of(
-            self.prices, self.posts, self.calendar, end=self.end, accept=self.accept, jobs=self.jobs or -1
+            self.prices,
+            self.posts,
+            self.calendar,
+            end=self.end,
+            accept=self.accept,
+            vocabulary=self.learner is None or self.learner.reads_words,
+            jobs=self.jobs or -1,
         )
 
     def run(self, *hints: Hint, trust: Trust = "earned") -> Result:
@@ -209,13 +215,13 @@ class Study:
     @contextmanager
     def task(self, plan: Plan, **hints: Any) -> Iterator[Task]:
         """What a learner is given for `plan`, while the workers last."""
-        with backend_for(self.scheduler) as backend:
+        with backend_for(self.scheduler) as cluster:
             yield Task(
                 plan.subjects,
                 plan.others,
                 seed=self.seed,
                 trading=self.trading,
-                runner=Runner(self.jobs or -1, backend, self.progress),
+                runner=Runner(self.jobs or -1, cluster, self.progress),
                 **hints,
             )
 

@@ -21,9 +21,9 @@ _PATIENCE = 10  # seconds to wait for the scheduler, and then for a first worker
 
 @contextmanager
 def backend_for(scheduler: str | None) -> Iterator[Any]:
-    """The joblib backend: threads, or the cluster at the address `scheduler`."""
+    """The joblib backend of the cluster at the address `scheduler`, if there is one."""
     if scheduler is None:
-        yield "threading"
+        yield None
         return
     try:
         from distributed import Client

@@ -1,7 +1,7 @@
 """When a learner is refitted, and on which bars."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,7 @@ from hintfolio.market import Integers
 from hintfolio.settings import Count, Share, settings
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(NamedTuple):
     """One fit. It is made at the close of bar `test.start`."""
 
     train: slice

@@ -40,6 +40,10 @@ class Rules(Learner):
         return True
 
     @property
+    def reads_words(self) -> bool:
+        return False
+
+    @property
     def size(self) -> int:
         return self.committee
 

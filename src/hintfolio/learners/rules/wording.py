@@ -14,7 +14,7 @@ _RULES_SHOWN = 5
 
 def commonest_rules(rules: Integers, streams: Sequence[str]) -> Explanation:
     """`rules` is (..., gene). Those that differ only in their numbers count as one, with the medians."""
-    genes = np.ascontiguousarray(rules.reshape(-1, GENES).T, np.int64)
+    genes = np.ascontiguousarray(rules.reshape(-1, GENES).T, np.int32)
     # (clause, field, rule), with the two clauses in a fixed order, as their order changes nothing.
     clauses = np.array([decoded.py_func(*genes[at : at + 4], len(streams)) for at in (0, 4)])  # type: ignore[attr-defined]
     kinds = 2 * clauses[:, 0] + clauses[:, 3]
