@@ -43,7 +43,7 @@ def test_compare_prints_the_verdict_first_and_saves_what_python_gives(rates, cap
     result, out = study.compare(hf.Symmetry()), rates.parent / "out"
     assert printed == result.summary() == json.loads((out / "summary.json").read_text())
     assert {"study.toml", "report.html", "trades.csv", "returns.csv"} < {path.name for path in out.iterdir()}
-    saved = pd.read_csv(out / "positions.csv", parse_dates=["time"], float_precision="round_trip")
+    saved = pd.read_csv(out / "positions.csv", parse_dates=["time"], converters={"score": float})
     assert list(saved) == ["time", "symbol", "arm", "score", "position"]
     scores = saved[saved["arm"] == "symmetry"].pivot(index="time", columns="symbol", values="score")
     assert (scores.to_numpy() == result["symmetry"].scores.to_numpy()).all()

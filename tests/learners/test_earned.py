@@ -13,7 +13,7 @@ def test_a_record_matches_its_formula():
     held, moves, costs = rng.uniform(-1, 1, (3, 50))
     gains = 0.1 * (held * moves - np.abs(np.diff(held, prepend=0)) * costs) - 0.1**2 * held**2 / 2
     slow = [sum(0.5 ** ((t - 2 - s) / 30) * gains[s] for s in range(t - 1)) for t in range(50)]
-    assert_allclose(Outcomes(moves, costs, delay=2).record(held, 0.1, 30.0), slow)
+    assert_allclose(Outcomes(moves, costs, delay=2).record(held[None], 0.1, 30.0)[0], slow)
 
 
 def test_earned_trust_mixes_the_hinted_and_the_plain_positions_and_no_others():

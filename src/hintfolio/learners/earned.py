@@ -38,28 +38,29 @@ class Outcomes:
     def record(self, held: Floats, rate: float, half_life: float = _HALF_LIFE) -> Floats:
         """The log evidence, known at each bar, that the mean move is `rate` x `held`, net of costs.
 
-        `held` is (bar,), and runs to the last bar.
+        `held` is (member, bar), and runs to the last bar.
         """
-        first = len(self.moves) - len(held)
-        held = np.array(held, dtype=np.float64)
+        first = len(self.moves) - held.shape[1]
+        held = np.ascontiguousarray(held, np.float64)
         return _record(held, self.moves[first:], self.costs[first:], self.delay, rate, half_life)
 
     def weights(self, members: Floats, rate: float, priors: Floats) -> Floats:
         """Each member's posterior weight. The `members`' positions and `priors` are (member, bar)."""
-        logs = np.array([self.record(held, rate) for held in members])
-        logs = np.where(priors > 0, logs, -np.inf)
+        logs = np.where(priors > 0, self.record(members, rate), -np.inf)
         weights = priors * np.exp(logs - logs.max(axis=0))
         return weights / weights.sum(axis=0)
 
 
 @compiled
 def _record(held: Floats, moves: Floats, costs: Floats, delay: int, rate: float, half_life: float) -> Floats:
-    decay, total, before = 0.5 ** (1 / half_life), 0.0, 0.0
-    logs = np.zeros(len(held))
-    for bar in range(len(held) - delay):
-        gain = held[bar] * moves[bar] - abs(held[bar] - before) * costs[bar]
-        total = decay * total + rate * gain - (rate * held[bar]) ** 2 / 2
-        logs[bar + delay], before = total, held[bar]
+    decay, logs = 0.5 ** (1 / half_life), np.zeros(held.shape)
+    for member in range(len(held)):
+        total = before = 0.0
+        for bar in range(held.shape[1] - delay):
+            position = held[member, bar]
+            gain = position * moves[bar] - abs(position - before) * costs[bar]
+            total = decay * total + (rate * gain - (rate * position) ** 2 / 2)
+            logs[member, bar + delay], before = total, position
     return logs
 
 

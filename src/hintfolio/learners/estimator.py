@@ -1,11 +1,11 @@
 """`Estimator`: any scikit-learn model, walked forward and taught by duplicate examples."""
 
 from dataclasses import field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from hintfolio.errors import InputError, blamed_on
 from hintfolio.features.base import Scaler
@@ -146,6 +146,12 @@ def _duplicates(hint: Hint, examples: Examples, inputs: Floats, targets: Floats)
     return examples.second, (examples.low - examples.a * targets) / examples.b
 
 
+@cache
+def _openmp(kind: type) -> ThreadpoolController:
+    """Finding the loaded libraries is slow, and only a new `kind` of model can have brought another."""
+    return ThreadpoolController().select(user_api="openmp")
+
+
 def _fitted(model: Any, inputs: Floats, targets: Floats, weights: Floats) -> Model:
     from sklearn.base import is_classifier
     from sklearn.utils.validation import has_fit_parameter
@@ -167,7 +173,7 @@ def _fitted(model: Any, inputs: Floats, targets: Floats, weights: Floats) -> Mod
         inputs, targets = inputs[moved], (targets[moved] > 0).astype(int)
         options = {name: values[moved] for name, values in options.items()}
     # OpenMP's limit is per thread, so the runner's does not reach here.
-    with threadpool_limits(1, user_api="openmp"), blamed_on(type(model).__name__):
+    with _openmp(type(_final_step(model))).limit(limits=1), blamed_on(type(model).__name__):
         model.fit(inputs, targets, **options)
     if hasattr(model, "predict_proba") and is_classifier(model):
         return lambda rows: 2 * model.predict_proba(rows)[None, :, 1] - 1

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import combinations
 from typing import Annotated
 
 import numpy as np
@@ -69,38 +68,48 @@ class Panel(Learner):
 def _forecast(subject: Subject, cost: float) -> Forecast:
     outcomes = Outcomes.of(subject, cost)
     total = np.full(len(subject.market), _CASH_PRIOR)
-    position, latest = np.zeros(len(total)), {}
-    for wording, held, chances in _rules(moves_of(subject.market, by_volatility=True)):
-        for verb, side, prior in zip(("follow", "fade"), (held, -held), chances, strict=True):
+    position = np.zeros(len(total))
+    latest: dict[str, float] = {}
+    for wordings, held, chance, leans in _families(moves_of(subject.market, by_volatility=True)):
+        for verb, sides, shares in (("follow", held, leans), ("fade", -held, 1 - leans)):
             # A damped move is bounded, so a record is too, and this cannot overflow.
-            weight = prior * np.exp(outcomes.record(side, _RATE, _MEMORY))
-            total += weight
-            position += weight * side
-            latest[f"{verb} {wording}"] = weight[-1]
+            weights = np.exp(outcomes.record(sides, _RATE, _MEMORY))
+            weights *= (chance * shares / len(held))[:, None]
+            total += weights.sum(axis=0)
+            latest.update(
+                zip((f"{verb} {wording}" for wording in wordings), weights[:, -1].tolist(), strict=True)
+            )
+            weights *= sides
+            position += weights.sum(axis=0)
     strongest = sorted(latest, key=latest.__getitem__, reverse=True)[:_RULES_SHOWN]
     rows = tuple((rule, float(latest[rule] / total[-1])) for rule in strongest)
     explanation = Explanation("The panel's most trusted rules", ("rule", "weight"), rows)
     return Forecast(np.tanh(1.4 * position / total)[None, subject.start :], (explanation,))
 
 
-def _rules(moves: Floats) -> Iterator[tuple[str, Floats, Floats]]:
-    """Each rule's wording, its positions with a mean square of 1, and the priors of it and its opposite."""
-    decays = {life: 0.5 ** (1 / life) for life in _HALF_LIVES}
-    averages = {life: decayed_sum(moves, life) * np.sqrt(1 - decay**2) for life, decay in decays.items()}
-    leaning, even = np.array([_LEAN, 1 - _LEAN]), np.array([0.5, 0.5])
-    for life, average in averages.items():
-        for shape in _SHAPES:
-            priors = shape.prior / len(averages) * (leaning if life >= _SLOW else even)
-            yield f"the {life:g}-bar average{shape.wording}", _positions(shape, average), priors
-    pairs = [(fast, slow) for fast, slow in combinations(_HALF_LIVES, 2) if slow >= 4 * fast]
-    for fast, slow in pairs:
-        a, b = decays[fast], decays[slow]
-        correlation = np.sqrt((1 - a**2) * (1 - b**2)) / (1 - a * b)
-        for share in (0.6, 1.0):
-            gap = (averages[slow] - share * averages[fast]) / np.sqrt(1 + share**2 - 2 * share * correlation)
-            wording = f"the {slow:g}-bar average minus {share:g} x the {fast:g}-bar one"
-            yield wording, _positions(_STRAIGHT, gap), _CONTRASTS_PRIOR / (2 * len(pairs)) * leaning
-    yield "the asset itself", np.ones(len(moves)), _HOLD_PRIOR * leaning
+def _families(moves: Floats) -> Iterator[tuple[list[str], Floats, float, Floats]]:
+    """Rules, a few at a time: their wordings, their positions as (rule, bar) with a mean square of 1, the
+    family's prior, and each rule's chance of being right to follow and not to fade.
+    """
+    lives = np.array(_HALF_LIVES)
+    decays = 0.5 ** (1 / lives)
+    averages = np.array([decayed_sum(moves, life) for life in _HALF_LIVES]) * np.sqrt(1 - decays**2)[:, None]
+    for shape in _SHAPES:
+        wordings = [f"the {life:g}-bar average{shape.wording}" for life in lives]
+        yield wordings, _positions(shape, averages), shape.prior, np.where(lives >= _SLOW, _LEAN, 0.5)
+    fast, slow = np.nonzero(4 * lives[:, None] <= lives)
+    a, b = decays[fast], decays[slow]
+    correlation = np.sqrt((1 - a**2) * (1 - b**2)) / (1 - a * b)
+    for share in (0.6, 1.0):
+        gaps = (averages[slow] - share * averages[fast]) / np.sqrt(1 + share**2 - 2 * share * correlation)[
+            :, None
+        ]
+        wordings = [
+            f"the {longer:g}-bar average minus {share:g} x the {shorter:g}-bar one"
+            for shorter, longer in zip(lives[fast], lives[slow], strict=True)
+        ]
+        yield wordings, _positions(_STRAIGHT, gaps), _CONTRASTS_PRIOR / 2, np.full(len(gaps), _LEAN)
+    yield ["the asset itself"], np.ones((1, len(moves))), _HOLD_PRIOR, np.array([_LEAN])
 
 
 def _positions(shape: _Shape, signal: Floats) -> Floats:

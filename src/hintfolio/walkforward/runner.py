@@ -14,7 +14,7 @@ from threadpoolctl import ThreadpoolController
 Output = TypeVar("Output")
 Progress = Callable[[str, int, int], None]  # what is running, jobs done, jobs in all
 
-_AHEAD = 4  # jobs made ready for each worker
+_AHEAD = 12  # jobs made ready for each worker
 
 
 @dataclass(frozen=True)
