@@ -147,8 +147,8 @@ def _duplicates(hint: Hint, examples: Examples, inputs: Floats, targets: Floats)
 
 
 @cache
-def _openmp(kind: type) -> ThreadpoolController:
-    """Finding the loaded libraries is slow, and only a new `kind` of model can have brought another."""
+def _openmp(module: str) -> ThreadpoolController:
+    """Finding the loaded libraries is slow, and only a model from a new `module` can have brought another."""
     return ThreadpoolController().select(user_api="openmp")
 
 
@@ -173,7 +173,7 @@ def _fitted(model: Any, inputs: Floats, targets: Floats, weights: Floats) -> Mod
         inputs, targets = inputs[moved], (targets[moved] > 0).astype(int)
         options = {name: values[moved] for name, values in options.items()}
     # OpenMP's limit is per thread, so the runner's does not reach here.
-    with _openmp(type(_final_step(model))).limit(limits=1), blamed_on(type(model).__name__):
+    with _openmp(type(_final_step(model)).__module__).limit(limits=1), blamed_on(type(model).__name__):
         model.fit(inputs, targets, **options)
     if hasattr(model, "predict_proba") and is_classifier(model):
         return lambda rows: 2 * model.predict_proba(rows)[None, :, 1] - 1
