@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.neighbors import KNeighborsRegressor
 
 import hintfolio as hf
 from hintfolio.walkforward import cluster
@@ -96,3 +97,12 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
     monkeypatch.setattr(cluster, "_PATIENCE", 1)
     with pytest.raises(hf.ClusterError, match="No Dask scheduler answers"):
         hf.Study(hf.datasets.simulate_market(600), scheduler=free_address()).run()
+
+
+def test_a_jobs_own_error_comes_back_as_it_is(scheduler):
+    learner = hf.Estimator(KNeighborsRegressor())
+    with worker(scheduler.address):
+        wait_for(scheduler.address, 1)
+        study = hf.Study(hf.datasets.simulate_market(600), learner=learner, scheduler=scheduler.address)
+        with pytest.raises(hf.InputError, match="takes no weights"):
+            study.run(hf.Odd(weight=2))

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cache
 from hashlib import sha256
@@ -63,16 +62,24 @@ class _Cluster(AutoBatchingMixin, ParallelBackendBase):
         super().__init__()
         self.client = client
 
+    def _check_connection(self) -> None:
+        if self.client.status != "running":
+            raise ClusterError(
+                "The connection to the scheduler was lost. Start it again, and then the study."
+            )
+
     def effective_n_jobs(self, n_jobs: int) -> int:
         # Given 1, joblib would run the jobs here.
         return max(sum(self.client.nthreads().values()), 2)
 
     def configure(self, n_jobs: int = 1, parallel: Any = None, **_: Any) -> int:
+        self._check_connection()
         self.parallel = parallel
         self.reset_batch_stats()
         return self.effective_n_jobs(n_jobs)
 
     def submit(self, batch: Callable[[], Any], callback: Any = None) -> Any:
+        self._check_connection()
         future = self.client.submit(_on_worker, batch, _installed(), pure=False)
         future.add_done_callback(callback)
         return future
@@ -82,7 +89,9 @@ class _Cluster(AutoBatchingMixin, ParallelBackendBase):
 
         try:
             return future.result()
-        except (KilledWorker, CancelledError) as error:
+        except Exception as error:
+            if future.status == "error" and not isinstance(error, KilledWorker):
+                raise  # the job's own error, as it would be here
             raise ClusterError(f"The cluster lost the work: {error}") from None
 
 
