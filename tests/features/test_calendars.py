@@ -1,11 +1,8 @@
-import datetime
-
 import numpy as np
-import pandas as pd
 import pytest
 
 from hintfolio.errors import InputError
-from hintfolio.features.calendars import bar_closes, last_finished_session
+from hintfolio.features.calendars import bar_closes
 
 
 def closes(stamps, calendar="XNYS", zoned=False):
@@ -83,16 +80,3 @@ def test_no_close_depends_on_later_bars(calendar):
 def test_what_cannot_be_placed_is_refused(stamps, calendar, message):
     with pytest.raises(InputError, match=message):
         closes(stamps, calendar)
-
-
-@pytest.mark.parametrize(
-    ("now", "day"),
-    [
-        (np.datetime64("2015-11-27T17:59:59"), 25),
-        (np.datetime64("2015-11-27T18:00"), 27),
-        (pd.Timestamp("2015-11-30 15:59", tz="America/New_York"), 27),
-        (datetime.datetime(2015, 11, 30, 21, tzinfo=datetime.UTC), 30),
-    ],
-)
-def test_the_last_finished_session(now, day):
-    assert last_finished_session("XNYS", now) == datetime.date(2015, 11, day)

@@ -125,3 +125,41 @@ def test_other_symbols_do_not_change_an_unpooled_one():
     prices = bars(0)
     alone = strategy("auto", prices[prices["symbol"] == "B"]).scores["B"]
     assert alone.equals(strategy("auto", prices).scores["B"].dropna())
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        hf.Blend([hf.MaxEnt(), hf.Net(**SMALL, pooled=True)]),
+        hf.Auto(committee=2, epochs=30, schedule=SHORT, pooled=True),
+    ],
+)
+def test_a_symbols_first_post_changes_nothing_that_was_pooled_before_it(learner):
+    prices, posts = hf.datasets.simulate_board(330, 3, posts_per_day=3)
+    posts = posts[(posts["symbol"] != "SIM3") | (posts["time"] > "2016-01-20")]
+    whole, cut = (
+        hf.Study(prices, posts=posts, calendar="XNYS", learner=learner, end=end).run()["strategy"].scores
+        for end in (None, "2015-09-01")
+    )
+    assert set(whole) - set(cut) == {"SIM3"}
+    assert_frame_equal(cut, whole.loc[cut.index, cut.columns], atol=1e-6, check_freq=False)
+
+
+def test_posts_between_a_fixing_and_midnight_earn_nothing_by_default():
+    rng, days = np.random.default_rng(0), pd.bdate_range("2019-01-01", periods=400)
+    evening, rest = rng.normal(0, 0.007, (2, len(days)))  # the moves before and after midnight
+    closes = np.exp((evening + rest).cumsum())
+    opens = closes * np.exp(rng.normal(0, 3e-4, len(days)) - evening - rest)
+    prices = pd.DataFrame({"time": days, "open": opens, "close": closes})
+    told = np.where(evening[1:] > 0, "up", "down")
+    posts = pd.DataFrame({"time": days[:-1].tz_localize("UTC") + pd.Timedelta("23:59:00"), "text": told})
+    default, asked = (
+        hf.Study(
+            prices, posts=posts, calendar="24/5", learner=hf.MaxEnt(), trading=hf.Trading(fill=fill)
+        ).run()
+        for fill in (None, "next-open")
+    )
+    assert (default.fills, default.verdict.label) == ({"next-close": 1}, "inconclusive")
+    assert any("--fill next-open" in note for note in default.warnings)
+    assert (asked.fills, asked.verdict.label) == ({"next-open": 1}, "helps")
+    assert hf.Study(prices, calendar="24/5", learner=hf.MovingAverage()).run().fills == {"next-open": 1}

@@ -140,3 +140,10 @@ def test_opens_that_turn_into_copies_are_reported():
     opens = (closes * 1.003).where(np.arange(700) < 610, closes.shift())
     result = hf.Study(pd.DataFrame({"close": closes, "open": opens}), learner=NET).run()
     assert "On 49% of the bars the open is missing or a copy" in " ".join(result.summary()["assumptions"])
+
+
+def test_too_short_a_history_of_posts_is_not_blamed_on_the_prices():
+    prices, posts = hf.datasets.simulate_board(200, 1, posts_per_day=3)
+    for kept in (posts["time"] < "2015-02-01", posts["time"] > "2015-09-15"):
+        with pytest.raises(hf.InputError, match=r"SIM1's posts cover 2\d of its bars, and at least 53"):
+            hf.Study(prices, posts=posts[kept], calendar="XNYS", learner=hf.MaxEnt()).run()

@@ -19,6 +19,7 @@ from hintfolio.market import Times
 
 _DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")
 _LONGEST_SHUTDOWN = np.timedelta64(60, "D")
+_FIRST_BARS = 10  # enough to tell days from hours, and too few to reach into a test
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +73,12 @@ def bar_closes(time: Times, calendar: str, *, zoned: bool) -> Times:
     return np.maximum.accumulate(_zoned_closes(time, sessions)) if zoned else sessions.close_by(time)
 
 
-def last_finished_session(calendar: str, now: datetime.datetime | np.datetime64) -> datetime.date:
-    """The date of the latest session that had closed by `now`, which is in UTC unless it has a zone."""
-    instant = pd.Timestamp(now).to_datetime64().astype("M8[us]")
-    sessions = Sessions.around(calendar, instant, instant)
-    finished = sessions.dates[sessions.closes <= instant]
-    if not len(finished):
-        raise InputError(f"The calendar {sessions.name} has no session that had closed by {now}.")
-    return finished[-1].astype("M8[D]").item()
+def closes_are_nominal(time: Times, calendar: str) -> bool:
+    """Whether the bars are daily or longer, on a calendar that never closes and so ends its days at midnight.
+
+    Each vendor ends such a day at an hour of its own, which the dates do not show.
+    """
+    return calendar in ("24/5", "24/7") and bool((np.diff(time[:_FIRST_BARS]) >= _DAY - _HOUR).all())
 
 
 def _zoned_closes(starts: Times, sessions: Sessions) -> Times:

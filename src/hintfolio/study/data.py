@@ -86,15 +86,15 @@ class Data:
             return None
         return moment(start, self.zone, name="start", last=False).as_unit("us").to_datetime64()
 
-    def for_learner(self, learner: Learner) -> tuple[Sequence[Market], tuple[str, ...]]:
-        """The markets that `learner` can be tested on, and a note on what that leaves out."""
+    def for_learner(self, learner: Learner) -> tuple[Sequence[Market], Sequence[Market], tuple[str, ...]]:
+        """The markets that `learner` can be tested on, those that lack the posts for it, and notes."""
         if not self.has_posts:
-            return self.markets, ()
+            return self.markets, (), ()
         if not learner.reads_posts:
-            return self.markets, ("The learner does not read posts: they only set where the test ends.",)
-        silent = [market.symbol for market in self.markets if market.board is None]
-        notes = (f"Left out, with no posts: {listed(silent)}.",) if silent else ()
-        return [market for market in self.markets if market.board is not None], notes
+            return self.markets, (), ("The learner does not read posts: they only set where the test ends.",)
+        silent = [market for market in self.markets if market.board is None]
+        notes = (f"Left out, with no posts: {listed([m.symbol for m in silent])}.",) if silent else ()
+        return [market for market in self.markets if market.board is not None], silent, notes
 
 
 def _source(frame: pd.DataFrame | None) -> dict[str, Any]:

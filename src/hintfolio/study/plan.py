@@ -38,15 +38,21 @@ class Plan:
         learner: Learner,
         trading: Trading,
         *,
+        silent: Sequence[Market],
         start: np.datetime64 | None,
         zone: tzinfo | None,
         source: str,
     ) -> Plan:
-        """Test each market from its first full window, or from `start` if that is later."""
+        """Test each market from its first full window, or from `start` if that is later.
+
+        The `silent` markets have no posts to be tested on. They still teach a pooled model, or else a first
+        post in the future would change what it learned in the past.
+        """
         subjects, others, quotes, too_short = [], [], [], {}
+        pooled = _pooled_parts(learner)
         for market in markets:
             first = learner.first_bar(market)
-            prices = Quotes.of(market, trading, slice(max(first - learner.schedule.train, 0), first))
+            prices = Quotes.of(market, trading, _first_window(market, [learner, *pooled]))
             tested_from = first if start is None else max(first, int(np.searchsorted(market.time, start)))
             subject = Subject(market, prices.training_returns(trading.long_only), prices.delay, tested_from)
             if tested_from < len(market):
@@ -61,6 +67,11 @@ class Plan:
         notes = [f"Left out, with too few bars: {listed(too_short)}."] if too_short else []
         if ended := [s.market.symbol for s in others if s.market.symbol not in too_short]:
             notes.append(f"Left out, with no bar in the test period: {listed(ended)}.")
+        for market in silent if pooled else ():
+            prices = Quotes.of(market, trading, _first_window(market, pooled))
+            others.append(
+                Subject(market, prices.training_returns(trading.long_only), prices.delay, len(market))
+            )
         return cls(tuple(subjects), tuple(others), Timeline.of(quotes, zone), trading, tuple(notes))
 
     def arm(self, fit: Fit, trading: Trading | None = None) -> Arm:
@@ -79,6 +90,19 @@ class Plan:
         return {name: self.arm(Fit.of_rule(rule, self.subjects), plain) for name, rule in rules.items()}
 
 
+def _pooled_parts(learner: Learner) -> list[Learner]:
+    """The learners within `learner` that learn from all symbols' prices at once."""
+    if learner.parts:
+        return [pooled for part in learner.parts for pooled in _pooled_parts(part)]
+    return [learner] if getattr(learner, "pooled", False) and not learner.reads_posts else []
+
+
+def _first_window(market: Market, learners: Sequence[Learner]) -> slice:
+    """The bars on which the default fill is judged: the first that any of `learners` trains on."""
+    first, train = min((learner.first_bar(market), learner.schedule.train) for learner in learners)
+    return slice(max(first - train, 0), first)
+
+
 def _nothing_to_test(
     markets: Sequence[Market], too_short: dict[str, tuple[int, int]], train: int, source: str
 ) -> InputError:
@@ -86,6 +110,13 @@ def _nothing_to_test(
         last = pd.Timestamp(max(market.time[-1] for market in markets))
         return InputError(f"{source}no bar is left to test: the last is on {last:%Y-%m-%d}. Start earlier.")
     symbol, (has, needs) = min(too_short.items(), key=lambda item: item[1][1] - item[1][0])
+    board = next(market.board for market in markets if market.symbol == symbol)
+    if board is not None and needs == board.first + train + 1:
+        return InputError(
+            f"{symbol}'s posts cover {has - board.first:,} of its bars, and at least {train + 1:,} are "
+            "needed: warm-up counts from its first post, and the test ends where the posts end. Give a "
+            "longer history of posts, or a shorter training window (--train)."
+        )
     if needs - train > has > train:
         return InputError(
             f"{source}an input has no value in any of {symbol}'s {has} bars. Check the features."

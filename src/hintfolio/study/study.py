@@ -18,6 +18,7 @@ from hintfolio.learners.auto import Auto
 from hintfolio.learners.base import Learner, Task, Trust
 from hintfolio.learners.earned import EarnedTrust
 from hintfolio.learners.net.learner import Net
+from hintfolio.market import Market
 from hintfolio.report.arm import Arm
 from hintfolio.settings import Several, settings
 from hintfolio.study.code import refuse_while_loading
@@ -39,6 +40,10 @@ if TYPE_CHECKING:
 PLACEBO_DELAY = 100  # bars
 _SYMBOLS_PROBED = 8  # for inputs that predict too well; the audit probes them all
 _OWN_ARMS = ("none", "hold", "moving-average")
+_NOMINAL_CLOSE = (
+    "{} takes posts until midnight UTC, which may be after the next bar's open, so trades fill at the next "
+    "close. If your days do end at midnight UTC, pass --fill next-open."
+)
 
 
 @settings
@@ -168,11 +173,16 @@ class Study:
         for hint in hints:
             if reason := learner.refusal(hint):
                 raise InputError(f'The hint "{hint.name}" cannot be taught: {reason}.')
-        markets, notes = self.data.for_learner(learner)
+        markets, silent, notes = self.data.for_learner(learner)
+        trading = _with_defaults(self.trading, learner)
+        if trading.fill is None and self._posts_may_follow_the_open(learner, markets):
+            trading = replace(trading, fill="next-close")
+            notes += (_NOMINAL_CLOSE.format(self.calendar),)
         plan = Plan.of(
             markets,
             learner,
-            _with_defaults(self.trading, learner),
+            trading,
+            silent=silent,
             start=self.data.bar_time(self.start),
             zone=self.data.zone,
             source=self.data.source,
@@ -185,6 +195,15 @@ class Study:
             )
             plan = replace(plan, suspicions=suspects)
         return replace(plan, notes=notes + plan.notes)
+
+    def _posts_may_follow_the_open(self, learner: Learner, markets: Sequence[Market]) -> bool:
+        """A vendor's day may end hours before the calendar's, and the next open follows it at once."""
+        if self.posts is None or not learner.reads_posts:
+            return False
+        from hintfolio.features.calendars import closes_are_nominal
+
+        has_opens = any(market.open is not None for market in markets)
+        return has_opens and all(closes_are_nominal(market.time, str(self.calendar)) for market in markets)
 
     def timing_verdicts(self, arms: dict[str, Arm]) -> dict[str, Verdict]:
         """The strategy against holding the asset at its own mean position so far, and against stale posts."""
