@@ -389,3 +389,24 @@ def test_format_1_still_opens():
     log = Path("kept/result/signals.csv").read_bytes()
     assert saved.signal(pd.read_csv("kept/result/signals.csv")["time"].max()).revised.empty
     assert Path("kept/result/signals.csv").read_bytes() == log
+
+
+def test_a_study_by_hand_reads_the_columns_that_it_names(capsys):
+    PRICES.assign(rate=0.04, mood=np.sin(np.arange(len(PRICES)))).to_csv("prices.csv", index=False)
+    net = '{ kind = "net", committee = 2, epochs = 5, features = ["mood"], schedule = { train = 60 } }'
+    Path("mine.toml").write_text(
+        f'prices = "prices.csv"\ntrading.carry = "rate"\nlearner = {{ kind = "blend", learners = [{net}] }}'
+    )
+    result = hf.load_study("mine.toml").run()
+    assert result.mean_carry == pytest.approx(0.04, rel=0.02)
+    result.save("out")
+    assert not hf.load_study("out").warnings
+    assert main(["run", "out", "--carry", "yield"]) == 2
+    assert 'carry = "yield" under [trading]' in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("option", ["symbols = 600519", "encoding = 1252", "extra = true", 'invert = "no"'])
+def test_a_reading_option_of_the_wrong_type_is_named(option):
+    Path("mine.toml").write_text(f'[prices]\npaths = "prices.csv"\n{option}')
+    with pytest.raises(hf.InputError, match=f"prices.{option.split()[0]}: it cannot be"):
+        hf.load_study("mine.toml")

@@ -146,6 +146,10 @@ def test_unfinished_and_stale_bars(zone, calendar, now, asof, bar, monkeypatch, 
         ("W-MON", None, "2015-07-25", "2015-07-06"),
         ("W-MON", None, "2015-07-28", None),
         ("W-FRI", None, "2015-07-04", "2015-07-03"),
+        ("W-FRI", None, "2015-07-17", "2015-07-03"),
+        ("W-FRI", None, "2015-07-19", None),
+        ("ME", None, "2015-08-30", "2015-06-30"),
+        ("ME", None, "2015-09-03", None),
     ],
 )
 def test_bars_of_other_lengths(frequency, zone, now, bar):
@@ -247,3 +251,12 @@ def test_a_file_of_the_users_is_not_taken_for_the_log():
     with pytest.raises(hf.InputError, match="not a log of hintfolio's"):
         study.signal(DAYS[100])
     assert Path("out/signals.csv").read_text() == "my,own\n"
+
+
+def test_new_posts_count_though_they_name_their_symbol_in_a_new_way():
+    is_new = POSTS["time"] > at("2015-09-01 20:00")
+    saved(learner=hf.MaxEnt(), posts=POSTS[~is_new], calendar="XNYS")
+    posts = POSTS.assign(symbol=POSTS["symbol"].mask(is_new & (POSTS.index % 2 == 0)))
+    scores = hf.Study(PRICES, posts=posts, calendar="XNYS", learner=hf.MaxEnt()).run()["strategy"].scores
+    signals = hf.load_study("out", posts=posts).signal(DAYS[-1])
+    np.testing.assert_allclose(signals.table["score"], scores.iloc[-1], atol=1e-6)

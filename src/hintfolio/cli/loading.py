@@ -9,8 +9,8 @@ import pandas as pd
 from hintfolio import readers
 from hintfolio.cli.options import Posts, Reading, Terms, Testing, given, items
 from hintfolio.errors import InputError
-from hintfolio.features.own import Column
 from hintfolio.learners.base import Learner
+from hintfolio.study.sources import columns_used
 from hintfolio.study.study import Study
 from hintfolio.trading.terms import Trading
 
@@ -24,8 +24,7 @@ def study_from(
     learner: Learner | None = None,
 ) -> Study:
     trading, posts = Trading(**given(terms)), posts or Posts()
-    used = [f.name for f in getattr(learner, "features", ()) if isinstance(f, Column) and f.name != "volume"]
-    prices = prices_from(files, reading, extra=used + items(terms.carry))
+    prices = prices_from(files, reading, extra=columns_used(learner, trading))
     return Study(
         prices,
         posts=posts_from(posts, reading),

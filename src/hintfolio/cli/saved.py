@@ -46,7 +46,7 @@ def signal(
     Output(json=json).deliver(signals)
     if signals.stale:
         symbol, reason = next(iter(signals.stale.items()))
-        more = f" {len(signals.stale) - 1:,} more are stale too." if len(signals.stale) > 1 else ""
+        more = f" In all, {len(signals.stale):,} symbols are stale." if len(signals.stale) > 1 else ""
         complain(f"No position for {symbol}: {reason}.{more} Update the data, or name a day with --asof.")
     return 3 if signals.stale else 0
 
@@ -97,6 +97,11 @@ def run_again(
     saved = load_study(file, allow_code=allow_code)
     if command not in (None, saved.question.command):
         raise InputError(f'{file} has command = "{saved.question.command}". Use `hintfolio run`, or edit it.')
+    if terms.carry and terms.carry not in saved.study.prices:
+        raise InputError(
+            f'{file} does not read a column "{terms.carry}". Name it there, as carry = "{terms.carry}" under '
+            "[trading]."
+        )
     changes = given(testing) | {"accept": (*saved.study.accept, *(testing.accept or ()))}
     with progress_bar() as progress:
         trading = replace(saved.study.trading, **given(terms))

@@ -70,7 +70,9 @@ def _arms(frame: pd.DataFrame, chosen: str | None) -> dict[str, pd.DataFrame]:
         return {"strategy": frames[next(iter(frames)) if chosen is None else chosen]}
     if "strategy" not in frames and not _hints(frames):
         raise InputError(f"The positions have several arms: {listed(list(frames))}. Choose one with --arm.")
-    return {name: own for name, own in frames.items() if name not in _BASELINES}
+    taught = [hint + control for hint in _hints(frames) for control in ("", ":noise", ":false")]
+    ordered = ["strategy", "none", *taught, *frames]
+    return {name: frames[name] for name in ordered if name in frames and name not in _BASELINES}
 
 
 def _hints(frames: dict[str, pd.DataFrame]) -> list[str]:

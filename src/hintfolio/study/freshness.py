@@ -56,8 +56,7 @@ class Clock:
             if bar_closes(recent, str(self.calendar), zoned=self.zoned)[-1] <= opening:
                 return f"the trading day {day} is missing"
         else:
-            # A bar is late only once its successor could have finished.
-            since = (self.now if self.asof is None else self.asof) - (recent[-1] + length)
+            since = (self.now if self.asof is None else self.asof) - self._ends(recent)[-1]
             if since > max(_LONGEST_GAP, 2 * length):
                 return f"there has been no bar for {since // _DAY} days"
         return None
@@ -76,15 +75,19 @@ class Clock:
                     time, Sessions.around(str(self.calendar), *time[[0, -1]]).dates
                 )
             return np.logical_and.accumulate(closed)
+        ends = self._ends(time)
         if is_daily:
-            ends = time + (_length(time) if _are_period_starts(time) else _DAY)
             has_ended = ends <= self.now
             if self.asof is not None:
                 has_ended |= (time == self._day) | (time < time[-1])
             return has_ended
-        ends = time + _length(time)
         # Without a zone the last bar may be hours younger than it looks. Any other has a successor.
         return ends <= self.now if self.zoned else (ends + _LATEST_ZONE <= self.now) | (time < time[-1])
+
+    def _ends(self, time: Times) -> Times:
+        """When each bar ends, without a calendar. A date is its bar's last day, unless it opens a period."""
+        is_last_day = not self.zoned and _are_dates(time) and not _are_period_starts(time)
+        return time + (_DAY if is_last_day else _length(time))
 
     @property
     def _day(self) -> np.datetime64:

@@ -39,13 +39,18 @@ def history_of(frame: pd.DataFrame, *, exact: bool = False) -> dict[str, Span]:
     return history
 
 
-def within(frame: pd.DataFrame, history: History, *, grown: bool) -> pd.DataFrame:
-    """The rows of the recorded symbols from their first on: up to their last or, if `grown`, to the end."""
+def within(frame: pd.DataFrame, history: History, *, grown: bool, others: bool = False) -> pd.DataFrame:
+    """The rows of the recorded symbols from their first on: up to their last or, if `grown`, to the end.
+
+    With `others`, also every row that is newer than the whole record, whatever its symbol.
+    """
     times, kept = instants(frame["time"]), np.zeros(len(frame), bool)
     for symbol, rows in _rows_by_symbol(frame).items():
         if span := history.get(symbol):
             own = times[rows]
             kept[rows] = (own >= _instant(span.first)) & (grown or own <= _instant(span.last))
+    if others and history:
+        kept |= times > max(_instant(span.last) for span in history.values())
     return frame if kept.all() else frame[kept]
 
 

@@ -25,7 +25,7 @@ from hintfolio.study.code import refuse_while_loading
 from hintfolio.study.history import Span, revisions, within
 from hintfolio.study.reading import Reader
 from hintfolio.study.result import Question, Result
-from hintfolio.study.sources import SOURCES
+from hintfolio.study.sources import PRICES, SOURCES, columns_used
 from hintfolio.study.study import Study
 from hintfolio.trading.terms import Trading
 
@@ -150,7 +150,8 @@ def load_study(
             for key, expected in (("learner", Learner), ("trading", Trading), ("hints", Hint))
             if key in document
         }
-        frames = _frames(document, reader, {"prices": prices, "posts": posts})
+        columns = columns_used(parts.get("learner"), parts.get("trading"))
+        frames = _frames(document, reader, {"prices": prices, "posts": posts}, columns)
         verdict = _verdict(folder, record) if saving.settings_digest(document) == record.settings else None
     hints = parts.get("hints", [])
     parts["hints"] = tuple(hints) if isinstance(hints, list) else (hints,)
@@ -225,13 +226,16 @@ def _tidy(path: Path) -> Path:
     return path.parent.resolve() / path.name if path.name != ".." else path.resolve()
 
 
-def _frames(document: dict[str, Any], reader: Reader, given: dict[str, Any]) -> dict[str, pd.DataFrame]:
+def _frames(
+    document: dict[str, Any], reader: Reader, given: dict[str, Any], columns: list[str]
+) -> dict[str, pd.DataFrame]:
     frames = {}
     for source in SOURCES:
         if (frame := given.get(source.name)) is not None:
             frames[source.name] = source.used(frame)
         elif source.name in document:
-            frames[source.name] = source.used(source.read(document[source.name], reader))
+            extra = columns if source is PRICES else ()
+            frames[source.name] = source.used(source.read(document[source.name], reader, extra))
     if "prices" not in frames:
         raise reader.fault("prices", 'a study needs them, as in prices = "prices.csv".')
     return frames
@@ -240,7 +244,8 @@ def _frames(document: dict[str, Any], reader: Reader, given: dict[str, Any]) -> 
 def _recorded(frames: dict[str, pd.DataFrame], record: Record, *, grown: bool) -> dict[str, pd.DataFrame]:
     kept = dict(frames)
     for name in frames.keys() & record.history.keys():
-        kept[name] = within(frames[name], record.history[name], grown=grown)
+        # A new post may name a studied symbol in a new way, such as by its cashtag alone.
+        kept[name] = within(frames[name], record.history[name], grown=grown, others=grown and name == "posts")
         if kept[name].empty:
             raise InputError(f"The {name} have none of the saved study's symbols and dates. Check its paths.")
     return kept

@@ -1,24 +1,30 @@
 """Where a saved study's data is: in the user's files, or in a copy beside it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import pandas as pd
+import pydantic
 
 from hintfolio import readers
 from hintfolio.errors import InputError
+from hintfolio.features.own import Column
+from hintfolio.learners.base import Learner
 from hintfolio.readers.plain_text import printable
+from hintfolio.readers.symbols import listed
 from hintfolio.report import files
 from hintfolio.report.folder import own_files
 from hintfolio.study.given import long_positions
 from hintfolio.study.history import history_of, within
+from hintfolio.study.leaks import features_of
 from hintfolio.study.markets import long_prices
 from hintfolio.study.reading import Reader
 from hintfolio.study.writing import Writer
+from hintfolio.trading.terms import Trading
 
 
 @dataclass(frozen=True)
@@ -39,26 +45,38 @@ class Source:
             return {"paths": list(map(writer.path, source["paths"])), **writer.table(source["options"])}, {}
         return {"copy": self.copy}, {self.copy: partial(_write_copy, frame)}
 
-    def read(self, written: Any, reader: Reader) -> pd.DataFrame:
+    def read(self, written: Any, reader: Reader, columns: Sequence[str] = ()) -> pd.DataFrame:
+        """`columns` are extra ones to read, whether or not the table lists them."""
         table = written if isinstance(written, dict) else {"paths": written}
         if "copy" in table:
             reader.check_keys(table, ["copy"], self.name)
             return _read_copy(reader.locate(table["copy"]))
-        parameters = dict(list(inspect.signature(self._read_files).parameters.items())[1:])
-        reader.check_keys(table, ["paths", *parameters], self.name)
+        _, *known = inspect.signature(self._read_files).parameters
+        reader.check_keys(table, ["paths", *known], self.name)
         options = dict(table)
         paths = options.pop("paths", None)
         if not paths:
             raise reader.fault(self.name, f'it needs files, as in paths = ["{self.name}.csv"].')
         for name, value in options.items():
-            if isinstance(parameters[name].default, bool) and not isinstance(value, bool):
-                raise reader.fault(f"{self.name}.{name}", "write true or false, without quotes.")
+            self._check_option(name, value, reader)
+        if columns:
+            options["extra"] = list(dict.fromkeys([*(listed(options.get("extra")) or ()), *columns]))
         located = [reader.locate(path) for path in (paths if isinstance(paths, list) else [paths])]
         return self._read_files(located, **options)
 
     @property
     def _read_files(self) -> Callable[..., pd.DataFrame]:
         return getattr(readers, f"read_{self.name}")
+
+    def _check_option(self, name: str, value: Any, reader: Reader) -> None:
+        expected = get_type_hints(self._read_files)[name]
+        try:
+            pydantic.TypeAdapter(expected).validate_python(value, strict=True)
+        except pydantic.ValidationError:
+            remedy = "true or false, without quotes" if expected is bool else "names and text in quotes"
+            raise reader.fault(
+                f"{self.name}.{name}", f"it cannot be {value!r:.60}. Write {remedy}."
+            ) from None
 
     def _leads_to(self, frame: pd.DataFrame, source: dict[str, Any], folder: Path) -> bool:
         """A frame keeps its `attrs` through any edit, so the files are read again to be sure."""
@@ -75,6 +93,13 @@ class Source:
             return False
         history = history_of(frame, exact=True)
         return history_of(within(again, history, grown=False), exact=True) == history
+
+
+def columns_used(learner: object, trading: object) -> list[str]:
+    """The extra columns of the prices that a learner's features and the carry name."""
+    features = features_of(learner) if isinstance(learner, Learner) else []
+    names = [f.name for f in features if isinstance(f, Column) and f.name != "volume"]
+    return [*names, trading.carry] if isinstance(trading, Trading) and trading.carry else names
 
 
 def _used_prices(prices: Any) -> pd.DataFrame:
