@@ -153,3 +153,8 @@ def test_the_terms_and_the_period_apply():
         == TREND.loc["2001"].clip(lower=0).to_numpy().tolist()
     )
     assert "The terms of trade" in result.warnings[0]
+
+
+def test_one_row_a_symbol_has_to_say_what_follows():
+    with pytest.raises(hf.InputError, match="The later bars have no position"):
+        STUDY.evaluate(TREND.iloc[[50]].abs())

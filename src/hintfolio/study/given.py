@@ -183,8 +183,9 @@ class Placing:
         gaps = span - sum(len(bars) for bars, _ in placed)
         is_sparse = bool(self.gaps) or gaps > _FEW_GAPS * span or span == len(placed)
         if is_sparse and self.gaps is None and _may_omit_cash(placed):
+            lacking = f"{gaps:,}" if gaps else "The later"
             raise InputError(
-                f"{gaps:,} bars have no position, and no position is 0. Say what a missing row means: "
+                f"{lacking} bars have no position, and no position is 0. Say what a missing row means: "
                 "--gaps hold (the position before it goes on) or --gaps flat (cash)."
             )
         if gaps and self.gaps is None:
