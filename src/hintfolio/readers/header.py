@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import polars as pl
 
@@ -37,6 +38,9 @@ def time_places(row: Row) -> list[int]:
 def find_header(sample: list[Row]) -> Header:
     """The header of a table whose first rows are `sample`."""
     rows = [[cell.strip() for cell in row] for row in sample]
+    if margin := min((next(p for p, cell in enumerate(row) if cell) for row in rows if any(row)), default=0):
+        inner, blank = find_header([row[margin:] for row in rows]), [""] * margin
+        return replace(inner, names=blank + inner.names, tickers=inner.tickers and blank + inner.tickers)
     times = [time_places(row) for row in rows]
     counts = Counter(place for places in times for place in places)
     anchor = min(counts, key=lambda place: (-counts[place], place), default=0)
@@ -95,28 +99,33 @@ def _stacked(block: list[Row], width: int) -> tuple[Row, Row | None]:
         return [], None
     index = max(range(len(rows)), key=lambda i: (_strength(["", *rows[i][1:]], 0)[1], i))
     if time_name is None:
-        index = max(range(len(rows)), key=lambda i: (_strength(rows[i], 0), not rows[i][0], i))
+        index = max(range(len(rows)), key=lambda i: (_strength(rows[i], 0), _unlabelled(rows[i]), i))
     header = [time_name or rows[index][0], *rows[index][1:]]
     if not any(names.plays(cell, "close", "adjusted") for cell in header[1:]):
         return header, None
     fields = [names.fold(cell) for cell in header if names.plays(cell, *_PRICE_ROLES)]
-    for other in (index + 1, index - 1):
+    for other in (index + 1, index - 1, index - 2):
         if not 0 <= other < len(rows):
             continue
         label, *cells = rows[other]
+        if other < index and all(names.is_known(cell) and not cell.isupper() for cell in cells):
+            continue  # Bloomberg spells out each field above its code
         is_one_ticker = other > index and len(cells) > 2 and len(set(cells)) == 1
         if time_name or names.plays(label, "symbol") or is_one_ticker or len(set(fields)) < len(fields):
-            tickers = _spanned(rows[other])
-            return _spanned(header), [tickers[0] if label and not names.is_known(label) else "", *tickers[1:]]
+            if names.plays(label, "symbol") and names.plays(header[0], "close"):
+                header[0] = ""  # "Price" names the row, as "Ticker" does
+            return _spanned(header), _spanned(["" if names.is_known(label) else label, *cells])
     return header, None
+
+
+def _unlabelled(row: Row) -> tuple[bool, bool]:
+    """Central banks label every row but the series' descriptions and their codes, which are best."""
+    return not row[0], not row[0] and " " not in "".join(row)
 
 
 def _spanned(row: Row) -> Row:
     """`row` with each merged cell repeated over the columns that it spans."""
-    spanned = row[:2]
-    for cell in row[2:]:
-        spanned.append(cell or spanned[-1])
-    return spanned
+    return list(accumulate(row, lambda before, cell: cell or before, initial=""))[1:]
 
 
 def _filled(row: Row, width: int) -> Row:

@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
@@ -13,6 +13,7 @@ import polars as pl
 from hintfolio.errors import InputError
 from hintfolio.readers import limits, names
 from hintfolio.readers.header import find_header
+from hintfolio.readers.spellings import is_time
 from hintfolio.readers.table import SAMPLE_ROWS, NoTableError, Table, text_columns
 
 # X's archive wraps its JSON in an assignment.
@@ -21,6 +22,7 @@ START = re.compile(rb'\s*(window\.[\w.]+\s*=\s*)?(?=\{\s*["}]|\[\s*[\[{\]])')
 Wanted = Callable[[str], bool]
 
 _CONTAINERS = ("data", "messages", "statuses", "tweets", "tweet", "posts", "children", "articles", "results")
+_TICKER = re.compile(r"[$^]?[A-Z0-9][A-Z0-9./=_-]{0,14}")
 # Fields that only some records have, and that the first ones may therefore lack.
 _RARE = ("symbol", "ticker", "title", "text", "body", "selftext", "full_text")
 _RARE_NESTED = ("extended_tweet", "note_tweet", "entities", "symbols")
@@ -74,7 +76,7 @@ def _flat_lines(data: bytes, wanted: Wanted) -> dict[str, pl.Series] | None:
     """The fields at polars' full speed, or None unless each line is a record with no wanted field nested."""
     try:
         sample = [json.loads(line) for line in islice(io.BytesIO(data), SAMPLE_ROWS) if line.strip()]
-        if not all(isinstance(record, dict) and next(_records(record), None) is record for record in sample):
+        if not all(isinstance(record, dict) and list(_records(record)) == [record] for record in sample):
             return None
         if any(
             isinstance(v, list | dict) and _has_wanted(v, k, wanted) for r in sample for k, v in r.items()
@@ -119,42 +121,102 @@ def _values(name: str, data: bytes, is_lines: bool) -> Iterator[Any]:
 def _records(value: Any) -> Iterator[Any]:
     """The records in `value`: itself, its items, or those of the page that it is."""
     if isinstance(value, list):
-        if value and not isinstance(value[0], list | dict):
-            yield value
-        else:
-            for item in value:
-                yield from _records(item)
+        yield from chain.from_iterable(map(_records, value)) if _is_nested(value) else [value]
     elif isinstance(value, dict):
         inner = _contents(value)
         if inner is None:
             yield value
+            if isinstance(value.get("replies"), dict):  # Reddit nests each comment's answers
+                yield from _records(value["replies"])
             return
-        symbol = value.get("symbol")
-        for record in _records(inner):
-            if symbol and isinstance(record, dict):
-                record.setdefault("symbol", symbol)
-            yield record
+        shared = {key: value[key] for key in ("symbol", "ticker", "instrument") if value.get(key)}
+        for record in inner:
+            yield shared | record if shared and isinstance(record, dict) else record
 
 
-def _contents(page: dict[str, Any]) -> Any:
-    """What a page holds, or None if it is a record."""
+def _contents(page: dict[str, Any]) -> Iterable[Any] | None:
+    """The records that a page holds, or None if it is a record itself."""
+    if "text" in page or "body" in page:
+        return _by_column(page)
     for key in _CONTAINERS:
-        if isinstance(page.get(key), list | dict) and not ("text" in page or "body" in page):
-            if "columns" in page and isinstance(page[key], list):  # pandas' split form
-                return [page["columns"], *page[key]]
-            return page[key]
-    timed = next((value for key, value in page.items() if names.plays(key, "time")), None)
-    if isinstance(timed, dict) and all(isinstance(v, dict) for v in page.values()):
-        return [{key: values.get(row) for key, values in page.items()} for row in timed]  # pandas' own form
-    if isinstance(timed, list):
-        columns = {key: values for key, values in page.items() if isinstance(values, list)}
-        return [dict(zip(columns, row, strict=False)) for row in zip(*columns.values(), strict=False)]
-    if timed is not None or any(isinstance(v, str) and names.plays(k, "text") for k, v in page.items()):
+        if _is_nested(inner := page.get(key)):
+            header, index = page.get("columns") or page.get("column_names"), page.get("index")
+            if not isinstance(header, list):
+                return _records(inner)
+            if isinstance(index, list):  # pandas' split form
+                return [["", *header], *([i, *row] for i, row in zip(index, _records(inner), strict=False))]
+            return [header, *_records(inner)]
+    if (records := _by_column(page)) is not None:
+        return records
+    is_dated, fields = _has_time(page), [key for key, value in page.items() if isinstance(value, str)]
+    if is_dated and any(names.plays(key, "text", "title", "close") for key in fields):
         return None
-    lists = [
-        value for value in page.values() if value and isinstance(value, list) and isinstance(value[0], dict)
-    ]
-    return max(lists, key=len, default=None)
+    tables = {key: list(_records(value)) for key, value in page.items() if _is_nested(value)}
+    if not is_dated and (keyed := _by_key(page, tables)):
+        return keyed
+    # A single mapping is a part of a record, as its author is. So is a list without times, as its tags are.
+    found = [rows for key, rows in tables.items() if len(rows) >= (2 if isinstance(page[key], dict) else 1)]
+    if is_dated or any(names.plays(key, "text") for key in fields):
+        found = [rows for rows in found if _has_time(rows[0])]
+    longest = max(found, key=len, default=None)
+    if longest is None or isinstance(longest[0], list):
+        return longest
+    return [row for rows in found if list(rows[0]) == list(longest[0]) for row in rows]
+
+
+def _by_key(page: dict[str, Any], tables: dict[str, list[Any]]) -> list[Any] | None:
+    """The records of a page whose keys are their ids, their dates or their symbols."""
+    if all(isinstance(v, dict) and re.search("[0-9]", k) and _has_time(v) for k, v in page.items()):
+        return list(chain(*tables.values()))
+    if all(map(is_time, page)):
+        role, tables = "date", {key: tables.get(key, [{"value": value}]) for key, value in page.items()}
+    elif len(tables) == len(page) and all(map(_TICKER.fullmatch, page)):
+        role = "symbol"
+    else:
+        return None
+    return [{role: k} | r if isinstance(r, dict) else [k, *r] for k, rows in tables.items() for r in rows]
+
+
+def _is_nested(value: Any) -> bool:
+    """Whether `value` could hold records, as a list of plain values cannot."""
+    return isinstance(value[0] if isinstance(value, list) and value else value, list | dict)
+
+
+def _has_time(record: Any) -> bool:
+    if isinstance(record, list):
+        return is_time(str(record[0]))
+    return any(isinstance(value, str | int) and _is_time_key(key) for key, value in record.items())
+
+
+def _is_time_key(key: str) -> bool:
+    return key == "t" or names.plays(key, "time")
+
+
+def _by_column(page: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """The records of a page that has a list or a mapping for each column, as pandas and charts do."""
+    timed = next((value for key, value in page.items() if _is_time_key(key)), None)
+    if isinstance(timed, list) and not _is_nested(timed):
+        columns = {key: values for key, values in _lists(page) if len(values) == len(timed)}
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    if not page or not all(isinstance(values, dict) for values in page.values()):
+        return None
+    if timed and not any(isinstance(value, list | dict) for value in timed.values()):
+        return [{key: values.get(row) for key, values in page.items()} for row in timed]
+    cells = (item for values in page.values() for item in values.items())
+    if all(not isinstance(value, list | dict) and is_time(row) for row, value in cells):
+        rows = dict.fromkeys(chain(*page.values()))
+        return [{"": row} | {key: values.get(row) for key, values in page.items()} for row in rows]
+    return None
+
+
+def _lists(page: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+    """The lists in `page` by their own key, however they are wrapped."""
+    for key, value in page.items():
+        if isinstance(value, list):
+            yield key, value
+        inner = value[0] if isinstance(value, list) and len(value) == 1 else value
+        if isinstance(inner, dict):
+            yield from _lists(inner)
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -179,7 +241,10 @@ def _fields(name: str, records: Iterator[Any], wanted: Wanted) -> dict[str, pl.S
             if len(rows) >= SAMPLE_ROWS and not is_opened.get(key, True):
                 continue
             is_opened.setdefault(key, False)
-            for path, leaf in _leaves(value, key):
+            leaves = _leaves(value, key)
+            if key == "text" and isinstance(value, list):  # Telegram cuts a message at each link or tag
+                leaves = iter([(key, "".join(_text(v) for p, v in leaves if p in ("text", "text.text")))])
+            for path, leaf in leaves:
                 if path not in is_wanted:
                     is_wanted[path] = wanted(path)
                     limits.check_shape(name, 0, len(is_wanted))

@@ -34,7 +34,10 @@ _NUMBER = (
     r"^(?P<sign>[-+(]?)(?P<digits>[0-9.,]*[0-9][0-9.,]*)(?:e(?P<power>[-+]?[0-9]{1,3}))?"
     rf"(?P<unit>{'|'.join(_POWERS)})?\.?\)?$"
 )
-_LOOKS_NUMERIC = re.compile(r"[^\d\s]{0,4}\s?\d[\d\s.,'’]*(e[-+]?\d+)?\s?[^\d\s]{0,4}", re.I)
+_SHARE_CODE = r"[a-z]{2}\.?\d{6}|\d{4,6}\.[a-z]{1,2}$"  # sh.600000, an ISIN or 7203.T
+_LOOKS_NUMERIC = re.compile(
+    f"(?!{_SHARE_CODE})" r"[^\d\s]{0,4}\s?\d[\d\s.,'’]*(e[-+]?\d+)?\s?[^\d\s]{0,4}", re.I
+)
 
 
 def _proof(point: str, thousands: str) -> str:
@@ -122,6 +125,8 @@ class Numbers:
 
     def _assumed(self, place: int, parts: pl.DataFrame) -> str:
         """The point, where nothing speaks against it: 1.234 is read as it stands, but not beside 998."""
+        if re.search("[ぁ-鿿가-힣]", "".join(self.table.names)):  # East Asia has no decimal comma
+            return "."
         digits = parts["digits"]
         is_unclear = digits.str.contains(r"^\d{1,3},\d{3}$")
         if digits.str.contains(r"^\d{3}$").any():

@@ -19,10 +19,11 @@ from hintfolio.readers.spellings import readings
 from hintfolio.readers.symbols import coded, listed, loosely
 from hintfolio.readers.table import Columns, Mask, Table, is_missing
 from hintfolio.readers.timeline import Timeline, find_timeline, holds_times
-from hintfolio.readers.times import DAY
+from hintfolio.readers.times import DAY, read_epochs
 
 _ROLES = ("time", "clock", "symbol", "text", "title", "id")
 _WITHDRAWN = ["", "[removed]", "[deleted]"]
+_SYMBOL_KEYS = ("symbol", "ticker", "tag", "text", "name")
 _LIST = re.compile(r"""[,;|\[\]{}'"]|\s+(?=\$)""")
 
 
@@ -90,6 +91,8 @@ def _posts(table: Table, reading: Reading) -> pl.DataFrame:
     """The table's dated posts: `time`, `text`, `id` and `symbols`, which has commas between them."""
     columns = reading.columns
     timeline = find_timeline(table, columns, reading.options.get("date_format"))
+    if timeline.stamps.offset is None and "time" not in columns:
+        timeline = _zoned_twin(timeline)
     places = _places(table, columns, timeline)
     reading.describe(table, {role: found for role, found in places.items() if found})
     text = _text(table, places["title"], places["text"])
@@ -120,6 +123,17 @@ def _posts(table: Table, reading: Reading) -> pl.DataFrame:
     return posts if is_dated.all() else posts.filter(is_dated)
 
 
+def _zoned_twin(timeline: Timeline) -> Timeline:
+    """An epoch that gives the same moments as the exporter's own clock does, or else `timeline` itself."""
+    table, stamps = timeline.table, timeline.stamps
+    for place in names.ranked(table.names, "time"):
+        if place not in timeline.places and (epochs := read_epochs(table.column(place))):
+            seconds = (stamps.local - epochs.local)[stamps.is_read] / np.timedelta64(1, "s")
+            if epochs.offset is not None and ((abs(seconds) <= 14 * 3600) & ((seconds + 1) % 900 < 2)).all():
+                return Timeline(table, place, None, epochs)
+    return timeline
+
+
 def _places(table: Table, columns: Columns, timeline: Timeline) -> dict[str, list[int]]:
     """The columns for each role. A post takes its value from the first that has one."""
     taken = {*timeline.places, *map(table.named, columns.values())}
@@ -127,11 +141,8 @@ def _places(table: Table, columns: Columns, timeline: Timeline) -> dict[str, lis
     for role in ("symbol", "title", "text", "id"):
         ranked = [p for p in names.ranked(table.names, role) if p not in taken and table.column(p).count()]
         places[role] = [table.named(columns[role])] if role in columns else ranked
-    # Among posts, these are a person, a status or a security's own number more often than a ticker.
     if "symbol" not in columns:
-        places["symbol"] = [
-            p for p in places["symbol"] if names.fold(table.names[p]) not in ("name", "security")
-        ]
+        places["symbol"] = [p for p in places["symbol"] if not names.is_vague(table.names[p])]
     numbers = Numbers(table, None)
     if "text" not in columns and len(places["text"] + places["title"]) > 1:  # "comment" can be a count
         places["text"] = [place for place in places["text"] if not numbers.holds(place)]
@@ -206,6 +217,9 @@ def _symbols(table: Table, places: list[int]) -> pl.Expr:
 
 
 def _listed_in(cell: str, is_tag: bool) -> str | None:
+    if re.search(r"""\{\s*['"]\w+['"]:""", cell):  # an API's records, printed into one cell
+        found = (re.findall(rf"""['"]{key}['"]: ?['"]([^'"]+)""", cell) for key in _SYMBOL_KEYS)
+        cell = ",".join(next(filter(None, found), ()))
     parts = [part.strip() for part in _LIST.split(cell)]
     # NA and NAN are tickers; nan and N/A are gaps.
     parts = [part for part in parts if not is_missing(part) or re.fullmatch("[A-Z]{2,3}", part)]

@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import polars as pl
 
 from hintfolio.errors import InputError
+from hintfolio.market import Times
 from hintfolio.readers import names
 from hintfolio.readers.numerals import Numbers
 from hintfolio.readers.symbols import tidy
 from hintfolio.readers.table import Columns, NoPricesError, Table
+from hintfolio.readers.timeline import holds_times
 
 FIELDS = ("open", "high", "low", "close", "adjusted", "volume", "carry")
 _LETTERS = dict(zip("ohlcv", ("open", "high", "low", "close", "volume"), strict=True))
@@ -33,14 +36,18 @@ def refuse_posts(table: Table, columns: Columns) -> None:
     for place in range(min(len(table.names), 200)):
         if table.column(place).dtype == pl.String and (sample := table.sample(place)):
             is_text = names.plays(table.names[place], "text", "title") and not numbers.holds(place)
-            if is_text or np.mean([len(cell.encode()) for cell in sample]) > 50:
+            if (is_text and not holds_times(table, place)) or np.mean(
+                [len(cell.encode()) for cell in sample]
+            ) > 50:
                 raise NoPricesError(
                     f"{table.name}: it holds text in {table.label(place)}, and names no closing price. "
                     "Pass posts with --posts, or name the price with --columns close=NAME."
                 )
 
 
-def find_quotes(numbers: Numbers, columns: Columns, taken: set[int], is_long: bool) -> list[Quote]:
+def find_quotes(
+    numbers: Numbers, columns: Columns, taken: set[int], times: Times, is_long: bool
+) -> list[Quote]:
     """The series in the table. `taken` are the places of the columns that hold something else."""
     table = numbers.table
     free = [place for place in range(len(table.names)) if place not in taken]
@@ -52,12 +59,16 @@ def find_quotes(numbers: Numbers, columns: Columns, taken: set[int], is_long: bo
         name = table.names[places["close"]] if "close" in columns else ""
         is_symbol = name and not is_long and not names.is_known(name) and len(places) == 1
         return [Quote(tidy(name) if is_symbol else None, places)]
-    if quotes := _grouped(table, [(*parts, p) for p in free if (parts := _split(table.names[p]))]):
-        return quotes
+    quotes = _grouped(table, [(*parts, p) for p in free if (parts := _split(table.names[p]))])
     numeric = [place for place in free if numbers.holds(place)]
+    strangers = [table.names[place] for place in numeric if quotes and not _split(table.names[place])]
+    # "Gold Price" beside "SPX" is one of two symbols, and not the only one.
+    is_wide = not all(names.is_known(name) or names.is_counter(name) for name in strangers)
+    if any(len(quote.places) > 1 or not is_wide for quote in quotes):
+        return quotes
     if not table.has_header:
-        return [Quote(None, _by_position(numbers, numeric) | places)]
-    return _wide(numbers, numeric, places, is_long)
+        return [Quote(None, _by_position(numbers, numeric, times) | places)]
+    return _wide(numbers, numeric, places, times, is_long)
 
 
 def _has_close(places: dict[str, int]) -> bool:
@@ -127,16 +138,18 @@ def _grouped(table: Table, columns: list[tuple[str, str, int]]) -> list[Quote]:
     return quotes
 
 
-def _by_position(numbers: Numbers, numeric: list[int]) -> dict[str, int]:
+def _by_position(numbers: Numbers, numeric: list[int], times: Times) -> dict[str, int]:
     """Without a header: a lone close, or open, high, low, close and volume if the values bear that out."""
     if len(numeric) == 1:
         return {"close": numeric[0]}
     for start in range(min(len(numeric) - 3, 3)):
-        if _are_bars(numbers, numeric[start : start + 4]):
+        if bars := _as_bars(numbers, numeric[start : start + 4], times):
             rest = numeric[start + 4 :]
-            if len(rest) == 2 and _is_adjusted(numbers, numeric[start + 3], rest[0]):
-                return dict(zip(FIELDS, numeric[start:], strict=False))
-            return dict(zip(_LETTERS.values(), numeric[start:], strict=False))
+            if len(rest) == 2 and _is_adjusted(numbers, bars["close"], rest[0]):
+                return bars | {"adjusted": rest[0], "volume": rest[1]}
+            if len(rest) > 1 and _is_inside(*_values(numbers, [bars["high"], bars["low"], rest[0]])):
+                del rest[0]  # the bar's average price
+            return bars | ({"volume": rest[0]} if rest else {})
     raise numbers.table.lacking("the closing price", "close")
 
 
@@ -147,12 +160,30 @@ def _values(numbers: Numbers, places: list[int]) -> np.ndarray:
     return values[:, np.isfinite(values).all(axis=0)]
 
 
-def _are_bars(numbers: Numbers, places: list[int]) -> bool:
-    open_, high, low, close = _values(numbers, places)
-    is_inside = (
-        (low <= np.minimum(open_, close)) & (np.maximum(open_, close) <= high) & (high <= 3 * abs(low))
-    )
-    return bool(is_inside.sum() > 0.9 * len(is_inside))
+def _is_inside(high: np.ndarray, low: np.ndarray, prices: np.ndarray) -> bool:
+    """Whether `prices`, as (row) or (column, row), keep within a likely range."""
+    is_inside = np.atleast_2d((low <= prices) & (prices <= high) & (high <= 3 * abs(low))).all(axis=0)
+    return bool(is_inside.sum() > 0.9 * len(high))
+
+
+def _as_bars(numbers: Numbers, places: list[int], times: Times) -> dict[str, int]:
+    """Which of four columns is the open, high, low and close. Empty if their values do not show it."""
+    known = times[~np.isnat(times)][:5000]
+    is_falling = (known[1:] < known[:-1]).sum() > (known[1:] > known[:-1]).sum()
+    values = _values(numbers, places)[:, :: -1 if is_falling else 1]
+    for high, low in [(1, 2), *permutations(range(4), 2)]:
+        a, b = sorted({0, 1, 2, 3} - {high, low})
+        if not _is_inside(values[high], values[low], values[[a, b]]):
+            continue
+        # A bar opens near the close before it, and closes two moves away from the open before it.
+        lead = abs(values[a, 1:] - values[b, :-1]) - abs(values[b, 1:] - values[a, :-1])
+        votes, count = np.sign(lead).sum(), np.count_nonzero(lead)
+        is_clear = abs(votes) > max(3 * np.sqrt(count), count / 3)
+        if not is_clear and (high, low) != (1, 2):
+            break
+        order = (b, high, low, a) if is_clear and votes > 0 else (a, high, low, b)
+        return {field: places[index] for field, index in zip(FIELDS, order, strict=False)}
+    return {}
 
 
 def _is_adjusted(numbers: Numbers, close: int, other: int) -> bool:
@@ -163,7 +194,9 @@ def _is_adjusted(numbers: Numbers, close: int, other: int) -> bool:
     return bool(np.median(np.abs(np.diff(np.log(others / closes)))) < 1e-3)
 
 
-def _wide(numbers: Numbers, numeric: list[int], places: dict[str, int], is_long: bool) -> list[Quote]:
+def _wide(
+    numbers: Numbers, numeric: list[int], places: dict[str, int], times: Times, is_long: bool
+) -> list[Quote]:
     """A series for each column of numbers, named by its header."""
     table = numbers.table
     # LOW and OPEN are tickers too, so a field's name counts as one only in capitals and among others.
@@ -176,15 +209,17 @@ def _wide(numbers: Numbers, numeric: list[int], places: dict[str, int], is_long:
     if len(kept) == 1:
         others = {field: place for field, place in places.items() if field in ("volume", "carry")}
         return [Quote(None if is_long else tidy(table.names[kept[0]]), {"close": kept[0], **others})]
-    if 4 <= len(kept) <= 7 and _are_bars(numbers, kept[:4]) and _touch(numbers, kept[:4]):
+    bars = _as_bars(numbers, kept[:4], times) if 4 <= len(kept) <= 12 else {}
+    if bars and _touch(numbers, [bars["open"], bars["close"]]):
+        flag = ",".join(f"{field}={place + 1}" for field, place in bars.items())
         raise InputError(
             f"{table.name}: it holds one series' open, high, low and close, under unknown names. Pass "
-            f"--columns open={kept[0] + 1},high={kept[1] + 1},low={kept[2] + 1},close={kept[3] + 1}."
+            f"--columns {flag}."
         )
     return [Quote(tidy(table.names[place]), {"close": place}) for place in kept]
 
 
 def _touch(numbers: Numbers, places: list[int]) -> bool:
-    """Whether the first and last column keep crossing, as an open and a close do and two symbols do not."""
-    open_, _, _, close = _values(numbers, places)
+    """Whether two columns keep crossing, as an open and a close do and two symbols do not."""
+    open_, close = _values(numbers, places)
     return len(close) >= 10 and bool(np.mean(np.diff(close > open_)) > 0.2)

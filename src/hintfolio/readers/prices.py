@@ -84,7 +84,7 @@ def _blocks(table: Table, reading: Reading) -> tuple[str, list[Block]]:
     extras = {name: table.named(name) for name in options.get("extra", ())}
     symbol = spelled.symbol_place(numbers, columns, timeline.places)
     taken = {*timeline.places, *extras.values(), *([] if symbol is None else [symbol])}
-    quotes = find_quotes(numbers, columns, taken, is_long=symbol is not None)
+    quotes = find_quotes(numbers, columns, taken, timeline.stamps.local, is_long=symbol is not None)
     _describe(reading, timeline, symbol, quotes)
 
     codes, labels = (np.zeros(len(table), np.int32), [""]) if symbol is None else spelled.coded(table, symbol)
@@ -131,6 +131,8 @@ def _bars(numbers: Numbers, quote: Quote, is_dated: Mask, reading: Reading) -> d
     close = numbers.read(places.pop("adjusted" if is_adjusted else "close"), is_dated)
     kept = is_dated & np.isfinite(close)
     values = {field: numbers.read(place, kept) for field, place in places.items()}
+    if {"high", "volume"} <= values.keys() and (is_zero := close == 0).any():  # a day of suspended trading
+        close = np.where(is_zero & (values["high"] == 0) & (values["volume"] == 0), np.nan, close)
     ranges = [field for field in _PRICES[:3] if field in values]
     for field in ranges:
         if (is_zero := (values[field] == 0) & (close > 0)).any():  # how vendors write "not known"

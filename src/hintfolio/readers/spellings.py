@@ -26,7 +26,7 @@ _FILLERS = """
     samstag sonntag lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miércoles jueves
     viernes sábado domingo lunedì martedì mercoledì giovedì venerdì sabato domenica st nd rd th er of at
     um del t г 年 月 日 号 火 水 木 金 土 년 월 일 화 수 목 금 토 월요일 화요일 수요일 목요일 금요일
-    토요일 일요일
+    토요일 일요일 m 一 二 三 四 五 六 周一 周二 周三 周四 周五 星期一 星期二 星期三 星期四 星期五
 """
 _FILLER_STARTS = {
     fold(word[:n]) for word in _FILLERS.split() for n in range(min(2, len(word)), len(word) + 1)
@@ -78,12 +78,14 @@ CLOCK = (
     r"\s*(?P<after>[ap]m\b|[ap]\.m\.)?"
     rf"\s*(?P<zone>(?:{'|'.join(ZONES)}|cst|ist|bst|msk|[ecp]t|uhr)\b)?"
     r"\s*(?:(?P<sign>[+-])(?P<east>[0-9]{1,2}?)(?::?(?P<east_minutes>[0-9]{2}))?\b)?"
-    r"(?:\s*utc\b|\s*\([^()]*\)|\[[^\[\]]*\])?"
+    r"(?:\s*utc\b|\s*\([^()]*\)|\[[^\[\]]*\]|\s*[a-z]+/[a-z_/]+)?"
 )
 # 20240131 093000, 20240131T0930Z and 202401310930, whose clock needs its colons.
 PACKED = (
-    r"^([0-9]{8}[ t_-]?|[0-9]{4}[-./][0-9]{2}[-./][0-9]{2}[ t_])([0-9]{2})([0-9]{2})([0-9]{2})?(z| ?[+-].*)?$"
+    r"^([0-9]{8}[ t_-]?|[0-9]{4}[-./][0-9]{2}[-./][0-9]{2}[ t_])([0-9]{2})([0-9]{2})"
+    r"(?:([0-9]{2})(?:[0-9]{3})?)?(z| ?[+-].*)?$"
 )
+BARE_HOUR = r" ([0-9]{1,2})[- ]?([ap]m)$"  # 2024-01-31 03-PM
 
 _CLOCK, _PACKED = re.compile(CLOCK), re.compile(PACKED)
 _EPOCH = re.compile(r"-?[0-9]{9,19}(\.[0-9]*)?|[0-9]\.[0-9]+e\+?(0?9|1[0-8])|[0-9]{8}\.0")
@@ -104,7 +106,7 @@ def readings(text: str) -> dict[str, date]:
     elif len(numbers) == 1 and len(numbers[0]) == (4 if month else 8):
         digits = numbers[0]
         orders = {"month": (digits, month, "1")} if month else {"ymd": (digits[:4], digits[4:6], digits[6:])}
-    elif not month and len(numbers) == 2 and re.fullmatch(r"\d{4}([-/]\d\d|年\d+月)|\d\d/\d{4}", text):
+    elif not month and len(numbers) == 2 and re.fullmatch(r"\d{4}([-/]\d\d|m\d\d?|年\d+月)|\d\d/\d{4}", text):
         month_number, year = sorted(numbers, key=len)
         orders = {"month": (year, month_number, "1")}
     elif not month and len(numbers) == 3 and not re.search(r"\d\s+\d+[.,]\d", text):
@@ -144,7 +146,7 @@ def lacks_year(cell: str) -> bool:
 
 
 def _plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).strip().lower()
+    return re.sub(BARE_HOUR, r" \1:00 \2", unicodedata.normalize("NFKC", cell).strip().lower())
 
 
 def _parts(text: str) -> tuple[list[str], int]:

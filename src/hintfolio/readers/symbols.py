@@ -28,7 +28,9 @@ def symbol_place(numbers: Numbers, columns: Columns, taken: list[int]) -> int | 
     if not table.has_header:
         others = [p for p in range(len(table.names)) if p not in taken and table.sample(p)]
         return next((p for p in others if not numbers.holds(p)), None)
-    if place is None or not (sample := table.sample(place)):
+    if place is None or place in taken or not (sample := table.sample(place)):
+        return None
+    if names.is_vague(table.names[place]) and all(cell.isdigit() and len(cell) != 6 for cell in sample):
         return None
     # A wide file can have a ticker such as SYM or CODE, whose values have fractions.
     return None if numbers.holds(place) and not all(map(_CODE.fullmatch, sample)) else place
@@ -41,7 +43,8 @@ def coded(table: Table, place: int) -> tuple[Integers, list[str]]:
     numbered = pl.first().cast(pl.Enum(written)).to_physical().cast(pl.Int32).fill_null(-1)
     codes = on_every_core(cells, numbered).to_numpy()
     symbols = [tidy(symbol) for symbol in written]
-    if names.has_six_digit_codes(table.names[place]) or any(re.fullmatch(r"[036]\d{5}", s) for s in symbols):
+    has_six = names.has_six_digit_codes(table.names[place]) or re.search("[가-힣]", "".join(table.names))
+    if has_six or any(re.fullmatch(r"[036]\d{5}", symbol) for symbol in symbols):
         symbols = [symbol.zfill(6) if symbol.isdigit() else symbol for symbol in symbols]
     if blanks := [code for code, symbol in enumerate(symbols) if not symbol]:
         codes = np.where(np.isin(codes, blanks), -1, codes)

@@ -19,7 +19,8 @@ Columns = Mapping[str, str | int]
 SAMPLE_ROWS = 200
 _MISSING = re.compile(
     r"[-–—.?*/\\]*|#?n[/.]?[acd]\.?( .*)?|n/?[ad]n?|nat|null|none|nil|<na>|\\n|k\.a\."
-    r"|missing|#.*[!?]|#nv|#div/0!?",
+    r"|missing|#.*[!?]|#nv|#div/0!?"
+    r"|[0-9.:/]+ (dividend|stock splits?)|分割.*",  # Yahoo lists these among its prices
     re.I,
 )
 
@@ -79,6 +80,8 @@ class Table:
 
     def lacking(self, what: str, role: str) -> InputError:
         """The error for a column that cannot be found."""
+        if len(self.names) == 1 and self.unit == "row":
+            return NoTableError(f"{self.name}: it has one column. In Excel, part it with Text to Columns.")
         listed = ", ".join(self.label(place) for place in range(min(len(self.names), 12)))
         more = f" and {len(self.names) - 12} more" if len(self.names) > 12 else ""
         found = f"Its columns are {listed}{more}" if self.has_header else "It has no header"

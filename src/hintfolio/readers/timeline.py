@@ -40,6 +40,8 @@ class Timeline:
             cell = self.table.column(self.place).slice(row, 1).cast(pl.String)[0] or ""
             if spellings.lacks_year(cell):
                 problem = "has no year, so its date cannot be known. Export the times again with their year."
+                if re.fullmatch(r"[A-Za-z]{3}-[0-9]{2}", cell):
+                    problem += ' If it is a month and a year, pass --date-format "%b-%y".'
             elif is_missing(cell):
                 problem = "is no date, but the row has values. Give it a date, or remove the row."
             else:
@@ -103,6 +105,10 @@ def find_timeline(table: Table, columns: Columns, date_format: str | None) -> Ti
     if not stamps.is_read.any():
         timeline.require(table.column(place).is_not_null().to_numpy())
         raise table.lacking("the time", "time")
+    zone, *others = {cell.rpartition(" ")[2] for cell in table.sample(place)} or {""}
+    if stamps.offset is None and not others and "/" in zone and zone.casefold() in _zones():
+        east = stamps.local - timeline.instants(stamps.is_read, zone_named(zone), is_later=True)
+        return replace(timeline, stamps=replace(stamps, offset=east / np.timedelta64(1, "s")))
     return timeline
 
 

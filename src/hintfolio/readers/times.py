@@ -61,7 +61,7 @@ def read_stamps(table: Table, place: int, clock: int | None, date_format: str | 
     elif date_format:
         stamps = _formatted(table, place, _digits(cells), date_format)
     else:
-        stamps = _usual(cells) or _counted(cells) or _spelled(table, place, cells)
+        stamps = _usual(cells) or read_epochs(cells) or _spelled(table, place, cells)
     is_absurd = (stamps.local < _EARLIEST) | (stamps.local > _LATEST)
     if is_absurd.any():
         return replace(stamps, local=np.where(is_absurd, np.datetime64("NaT"), stamps.local))
@@ -165,7 +165,7 @@ def _usual(cells: pl.Series) -> Stamps | None:
     return None
 
 
-def _counted(cells: pl.Series) -> Stamps | None:
+def read_epochs(cells: pl.Series) -> Stamps | None:
     """Epochs in any unit, or a spreadsheet's serial days; None if the cells are not such numbers."""
     if cells.dtype == pl.String:
         sample = cells.drop_nulls().head(100).str.strip_chars()
@@ -198,9 +198,9 @@ def _counted(cells: pl.Series) -> Stamps | None:
 
 
 def _are_packed_dates(numbers: Floats) -> bool:
-    """Whether most of `numbers` are like 20240131, 202401310930 or 20240131093000."""
+    """Whether most of `numbers` are like 20240131, 202401310930, 20240131093000 or 20240131093000000."""
     sample = numbers[:: len(numbers) // 100 + 1]
-    texts = [text for number in sample if len(text := f"{number:.0f}") in (8, 12, 14)]
+    texts = [text for number in sample if len(text := f"{number:.0f}") in (8, 12, 14, 17)]
     dates = sum(bool(spellings.readings(text[:8])) for text in texts)
     is_eight_digits = numbers.min() >= 1e6 and numbers.max() < 1e8 and bool((numbers % 100).any())
     return dates > len(sample) / 2 or is_eight_digits
@@ -211,6 +211,7 @@ def _spelled(table: Table, place: int, cells: pl.Series) -> Stamps:
     cells = cells.cast(pl.String).fill_null("")
     rows = cells.arg_unique()
     text = _digits(cells[rows]).str.slice(0, 120).str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace(spellings.BARE_HOUR, " ${1}:00 ${2}")
     text = text.str.replace(spellings.PACKED, "${1} ${2}:${3}:${4}${5}")
     text = text.str.replace(r"(:\d\d):(z| |[+-]|$)", "${1}${2}")  # a packed clock with no seconds
     days = text.str.replace(spellings.CLOCK, " ").str.strip_chars()
