@@ -1,6 +1,5 @@
 """Parquet files, with nested fields named by their path."""
 
-import io
 from collections.abc import Iterator
 
 import polars as pl
@@ -21,7 +20,10 @@ _TICKS_A_DAY = {"day": 1, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_0
 def read_parquet(file: File) -> Table:
     try:
         # Arrow's reader reports damage as an error, where polars' own can end the process.
-        source = pq.ParquetFile(io.BytesIO(file.data))
+        # It gets its own copy: a thread that lets go of Python's memory during exit aborts the process.
+        copy = pa.BufferOutputStream()
+        copy.write(file.data)
+        source = pq.ParquetFile(copy.getvalue())
         groups = [source.metadata.row_group(group) for group in range(source.num_row_groups)]
         limits.check_shape(file.name, sum(group.num_rows for group in groups), source.metadata.num_columns)
         limits.check_size(file.name, sum(group.total_byte_size for group in groups))
