@@ -158,3 +158,10 @@ def test_the_terms_and_the_period_apply():
 def test_one_row_a_symbol_has_to_say_what_follows():
     with pytest.raises(hf.InputError, match="The later bars have no position"):
         STUDY.evaluate(TREND.iloc[[50]].abs())
+
+
+def test_a_comparisons_first_hint_stays_first(tmp_path):
+    prices = hf.datasets.simulate_market(600)
+    ours = hf.Study(prices, learner=hf.Net(committee=1)).compare(hf.Symmetry(), hf.Monotonic("trend1"))
+    again = hf.Study(prices).evaluate(hf.read_positions(ours.save(tmp_path) / "positions.csv"))
+    assert list(again.verdicts.items()) == list(ours.verdicts.items())

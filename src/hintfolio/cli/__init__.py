@@ -36,3 +36,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (HintfolioError, OSError) as error:
         complain(str(error))
         return 1
+    except MemoryError:
+        complain("The memory ran out. Reduce the committee, the symbols or the inputs.")
+        return 1

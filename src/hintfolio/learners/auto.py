@@ -15,7 +15,7 @@ from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject
 from hintfolio.learners.earned import Outcomes
 from hintfolio.learners.maxent.learner import MaxEnt
 from hintfolio.learners.moving_average import MovingAverage
-from hintfolio.learners.net.learner import Net
+from hintfolio.learners.net.learner import Hidden, Net
 from hintfolio.learners.panel import Panel
 from hintfolio.learners.rules.learner import Rules
 from hintfolio.market import Floats, Market
@@ -53,7 +53,7 @@ class Auto(Learner):
 
     is_mix: ClassVar[bool] = True
 
-    hidden: Count = 4
+    hidden: Hidden = 4
     epochs: Count = 100
     committee: Count = 8
     features: Features = field(default_factory=lambda: (Trend(cut=False, by_volatility=True),))

@@ -150,7 +150,11 @@ def _non_positive(
         name = next(name for name, mask in is_bad.items() if mask[bar])
         place = places.get(f"{symbol} {time[bar].astype('M8[s]')}")
         more = f", as are {len(found) - 1:,} later ones" if len(found) > 1 else ""
-        end = f"Stop before it with --end {time[bar].astype('M8[D]') - 1}, or remove" if bar else "Remove"
+        end = (
+            f"Stop before it with --end {time[bar].astype('M8[D]') - np.timedelta64(1, 'D')}, or remove"
+            if bar
+            else "Remove"
+        )
         message = (
             f"{f'{place}: ' if place else file}{printable(symbol)}'s {name} on {when(time[bar])} is "
             f"{bars[name][bar]:g}, at or below zero{more}. Such a price has no return. {end} the row."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -112,7 +113,8 @@ def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
                 f"but {block.place} {block.rows[0]} is {_KINDS[block.kind]}. "
                 "Pass --tz if both are intraday, or read them apart."
             )
-    labels = sorted({label for block in blocks for label in block.used})
+    # Symbols are sorted. Arms keep the file's order, as a comparison's verdict is that of its first hint.
+    labels = sorted(dict.fromkeys(label for block in blocks for label in block.used), key=itemgetter(0))
     ranks = {label: rank for rank, label in enumerate(labels)}
     codes = _joined(
         [np.array([ranks.get(label, 0) for label in b.labels], np.int32)[b.codes] for b in blocks]

@@ -64,7 +64,7 @@ def read_stamps(table: Table, place: int, clock: int | None, date_format: str | 
         stamps = _usual(cells) or read_epochs(cells) or _spelled(table, place, cells)
     is_absurd = (stamps.local < _EARLIEST) | (stamps.local > _LATEST)
     if is_absurd.any():
-        return replace(stamps, local=np.where(is_absurd, np.datetime64("NaT"), stamps.local))
+        return replace(stamps, local=np.where(is_absurd, np.datetime64("NaT", "us"), stamps.local))
     return stamps
 
 

@@ -25,6 +25,8 @@ _LARGEST_BATCH = 32
 # Rows x hidden units x epochs in one job: a fraction of a second, so that Ctrl-C is prompt.
 _JOB_SIZE = 100_000_000
 
+Hidden = Annotated[int, pydantic.Field(ge=1, le=1024)]
+
 
 @settings
 class Net(Refitted):
@@ -36,7 +38,7 @@ class Net(Refitted):
     gate: a member stays out while its output is smaller than this quantile of its training outputs.
     """
 
-    hidden: Count = 4
+    hidden: Hidden = 4
     epochs: Count = 150
     committee: Count = 32
     features: Features = field(default_factory=lambda: (Trend(),))
