@@ -1,7 +1,9 @@
 """Numbers as they are written: decimal commas, thousands marks, currency signs and 1.2M."""
 
 import re
-from functools import cached_property
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -85,6 +87,14 @@ class Numbers:
             problem = f"in {self.table.label(place)} is not a number. Mend it, or leave the cell empty."
             raise self.table.fault(first(is_bad), place, problem)
         return values
+
+    def read_each(self, places: Iterable[int], rows: Mask) -> list[Floats]:
+        """`read` for several columns. Long ones are copied out of polars side by side."""
+        read = partial(self.read, rows=rows)
+        if len(rows) < 1_000_000:
+            return list(map(read, places))
+        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+            return list(threads.map(read, places))
 
     def _parsed(self, place: int, cells: pl.Series) -> Floats:
         whole = cells.cast(pl.Int64, strict=False)

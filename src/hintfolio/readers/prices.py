@@ -130,7 +130,7 @@ def _bars(numbers: Numbers, quote: Quote, is_dated: Mask, reading: Reading) -> d
     is_adjusted = "adjusted" in places
     close = numbers.read(places.pop("adjusted" if is_adjusted else "close"), is_dated)
     kept = is_dated & np.isfinite(close)
-    values = {field: numbers.read(place, kept) for field, place in places.items()}
+    values = dict(zip(places, numbers.read_each(places.values(), kept), strict=True))
     if {"high", "volume"} <= values.keys() and (is_zero := close == 0).any():  # a day of suspended trading
         close = np.where(is_zero & (values["high"] == 0) & (values["volume"] == 0), np.nan, close)
     ranges = [field for field in _PRICES[:3] if field in values]

@@ -85,7 +85,7 @@ def _clocks(cells: pl.Series) -> pl.Series:
 
 
 def _micros(times: pl.Series) -> Times:
-    return times.cast(pl.Datetime("us"), strict=False).to_numpy()
+    return on_every_core(times, pl.first().cast(pl.Datetime("us"), strict=False)).to_numpy()
 
 
 def _stamps(local: Times, offset: Floats | float | None, has_clock: bool) -> Stamps:
