@@ -137,3 +137,11 @@ def test_real_data_stops_a_study_only_at_the_negative_price_of_oil(shared):
 def test_checking_does_not_import_polars():
     code = "import sys; from hintfolio.readers import check_data; sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.filterwarnings("error")
+def test_flat_bars_on_a_weekend_alone_are_not_filler():
+    prices = pd.DataFrame(
+        {"time": pd.date_range("2021-11-06", periods=12, freq="h"), "symbol": "A", "close": 1.0}
+    )
+    assert "weekend" not in [finding.kind for finding in check_data(prices)]

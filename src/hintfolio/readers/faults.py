@@ -83,7 +83,8 @@ def _calendar(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
 
     is_flat = np.r_[False, bars["close"][1:] == bars["close"][:-1]]
     filler = np.flatnonzero(is_weekend & is_flat)
-    if len(filler) >= 4 and len(filler) > 0.4 * is_weekend.sum() and is_flat[~is_weekend].mean() < 0.2:
+    moves_on_weekdays = is_flat[~is_weekend].sum() < 0.2 * (~is_weekend).sum()
+    if len(filler) >= 4 and len(filler) > 0.4 * is_weekend.sum() and moves_on_weekdays:
         message = f"has {len(filler):,} weekend bars that only repeat a close, from {when(time[filler[0]])}"
         yield Case("weekend", time[filler[0]], f"{message}. Nobody could trade at them. Remove them.")
         time, is_flat = time[~is_weekend], is_flat[~is_weekend]
