@@ -33,6 +33,10 @@ def blamed_on(culprit: str) -> Iterator[None]:
         raise InputError(f"{culprit} failed with {type(error).__name__}: {error}") from error
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listed(names: Collection[str], most: int = 8) -> str:
     """The first few names, and how many more there are."""
     return ", ".join(islice(names, most)) + (f" and {len(names) - most:,} more" if len(names) > most else "")

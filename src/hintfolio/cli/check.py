@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from hintfolio.cli.options import Posts, Reading, items
-from hintfolio.cli.output import complain, show
+from hintfolio.cli.output import Json, complain, show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,7 +26,7 @@ def check(
     accept: Annotated[
         list[str] | None, Parameter(help="A finding that you vouch for, such as split or split:AAPL.")
     ] = None,
-    json: Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")] = False,
+    json: Json = False,
 ) -> int:
     """Show how each file is understood, and what in it would spoil a study."""
     from hintfolio.readers.inspection import inspect_files

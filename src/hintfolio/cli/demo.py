@@ -1,16 +1,12 @@
 """`demo`."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
 from hintfolio.cli.options import Machines, given
-from hintfolio.cli.output import Output, progress_bar
+from hintfolio.cli.output import Json, Output, progress_bar
 
 
 def demo(
     *,
-    json: Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")] = False,
+    json: Json = False,
     machines: Machines = Machines(),
 ) -> None:
     """See it work, with no file and no network: on a simulated market, real rates and a simulated board."""

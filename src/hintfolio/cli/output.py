@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 _RESULT_FILES = ("summary.json", "report.html", "study.toml", "positions.csv", "returns.csv", "trades.csv")
 _QUIET_SECONDS = 0.5  # short work needs no bar
 
+Json = Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")]
+
 
 @Parameter(name="*", group="Output")
 @dataclass(frozen=True, kw_only=True)
 class Output:
-    json: Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")] = False
+    json: Json = False
     out: Annotated[Path | None, Parameter(help="Save the result in this folder.")] = None
 
     def check(self, names: Iterable[str] = _RESULT_FILES) -> None:

@@ -7,12 +7,11 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from hintfolio.cli.options import Machines, Terms, Testing, given
-from hintfolio.cli.output import Output, complain, progress_bar
+from hintfolio.cli.output import Json, Output, complain, progress_bar
 from hintfolio.errors import InputError
 
 StudyFile = Annotated[Path, Parameter(help="A study.toml, or the folder that has one.")]
 AllowCode = Annotated[bool, Parameter(help="Let a study.toml run the functions and classes that it names.")]
-Json = Annotated[bool, Parameter(help="Print one JSON object, and nothing else.")]
 
 
 def signal(

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from hintfolio.errors import InputError, listed
+from hintfolio.errors import InputError, counted, listed
 from hintfolio.features.calendars import Sessions, bar_closes
 from hintfolio.features.words import cashtags, count_unnamed, count_words
 from hintfolio.market import Board, Integers, Market, Times
@@ -189,13 +189,13 @@ def _no_overlap(markets: Sequence[Market], posts: pd.DataFrame, span: Times, any
 
 def _notes(left_out: Counter[str], shut: int, calendar: str) -> tuple[str, ...]:
     notes = [
-        f"Left out {left_out[reason]:,} post{'s' * (left_out[reason] != 1)} {wording}."
+        f"Left out {counted(left_out[reason], 'post')} {wording}."
         for reason, wording in _LEFT_OUT.items()
         if left_out[reason]
     ]
     if shut:
         notes.append(
-            f"{calendar} was closed on the date of {shut:,} bar{'s' * (shut != 1)}, so the close before was "
+            f"{calendar} was closed on the date of {counted(shut, 'bar')}, so the close before was "
             "used. If these were trading days, the calendar is the wrong one."
         )
     return tuple(notes)

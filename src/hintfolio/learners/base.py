@@ -13,6 +13,7 @@ import numpy as np
 from hintfolio.hints.base import Hint
 from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
+from hintfolio.trading.fills import Quotes
 from hintfolio.trading.terms import Trading
 from hintfolio.walkforward.runner import Runner
 from hintfolio.walkforward.schedule import WalkForward, Window
@@ -28,6 +29,15 @@ class Subject:
     returns: Floats  # (bar,): what a long position decided at the bar earns, from its fill to the next
     delay: int  # bars until that return has ended and is known; the last `delay` returns are NaN
     start: int  # the first bar whose score is wanted, never before the learner's `first_bar`
+
+    @classmethod
+    def of(cls, market: Market, quotes: Quotes, trading: Trading, start: int) -> Subject:
+        return cls(market, quotes.training_returns(trading.long_only), quotes.delay, start)
+
+    @property
+    def log_returns(self) -> Floats:
+        """`returns` as logs, where a total loss stays finite."""
+        return np.log1p(self.returns.clip(-0.999, None))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import pydantic
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
+from hintfolio.learners.earned import from_first_bar
 from hintfolio.learners.maxent.learner import MaxEnt
 from hintfolio.learners.rules.learner import Rules
 from hintfolio.market import Floats, Market
@@ -78,11 +79,9 @@ class Blend(Learner):
         return None if None in reasons else "; ".join(dict.fromkeys(map(str, reasons)))
 
     def learn(self, task: Task) -> Fit:
-        scored = task.subjects
-        if self.threshold == "learned":
-            # The threshold needs every earlier score, wherever the test starts.
-            scored = tuple(replace(subject, start=self.first_bar(subject.market)) for subject in scored)
-        fits = [part.learn(replace(task, subjects=scored).for_member(part)) for part in self.parts]
+        # A learned threshold needs every earlier score, wherever the test starts.
+        scored = from_first_bar(task, self) if self.threshold == "learned" else task
+        fits = [part.learn(scored.for_member(part)) for part in self.parts]
         forecasts = {
             s.market.symbol: self._blended([fit.forecasts[s.market.symbol] for fit in fits], s)
             for s in task.subjects
@@ -103,7 +102,7 @@ class Blend(Learner):
         explanations = tuple(table for forecast in forecasts for table in forecast.explanations)
         if self.threshold == "learned":
             score = replace(largest, members=members).score
-            thresholds = _learned_thresholds(score, subject.returns[-len(score) :], subject.delay)
+            thresholds = _learned_thresholds(score, subject.log_returns[-len(score) :], subject.delay)
             latest = (("buy above P(up)", float(thresholds[-1] + 1) / 2),)
             explanations += (Explanation("Learned threshold", ("rule", "threshold"), latest),)
         else:
@@ -114,10 +113,10 @@ class Blend(Learner):
         return Forecast(members, explanations, weights, largest.names)
 
 
-def _learned_thresholds(scores: Floats, returns: Floats, delay: int) -> Floats:
+def _learned_thresholds(scores: Floats, log_returns: Floats, delay: int) -> Floats:
     """At each bar, the threshold with the best log return over the bars whose returns had ended."""
     held = scores[:, None] > _THRESHOLDS + 1e-9
-    earned = np.cumsum(held * np.log1p(returns.clip(-0.999, None))[:, None], axis=0)
+    earned = np.cumsum(held * log_returns[:, None], axis=0)
     thresholds = np.zeros(len(scores))
     known = earned[_FEWEST_RESULTS - 1 : -delay]
     thresholds[len(scores) - len(known) :] = _THRESHOLDS[known.argmax(axis=1)]

@@ -65,7 +65,7 @@ def _record(held: Floats, moves: Floats, costs: Floats, delay: int, rate: float,
 
 
 def from_first_bar(task: Task, learner: Learner) -> Task:
-    """The task over all of the learner's history, as weights are earned before the test starts too."""
+    """The task over all of the learner's history, for what is earned before the test starts too."""
     subjects = (replace(subject, start=learner.first_bar(subject.market)) for subject in task.subjects)
     return replace(task, subjects=tuple(subjects))
 

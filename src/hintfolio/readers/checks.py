@@ -7,7 +7,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError, listed, unknown
 from hintfolio.market import Floats, Integers, Times
 from hintfolio.readers.faults import Case, post_faults, price_faults, when
 from hintfolio.readers.plain_text import printable
@@ -135,8 +135,7 @@ def _grouped(symbol: str, cases: list[Case], accepted: set[str], file: str) -> I
         elif any(case.is_blocking for case in alike):
             message += " You accepted it as real."
         if others := [when(other.time) for other in alike if other is not case]:
-            more = f" and {len(others) - 3} more" if len(others) > 3 else ""
-            message += f" Also on {', '.join(others[:3])}{more}."
+            message += f" Also on {listed(others, 3)}."
         yield Finding(kind, symbol, pd.Timestamp(case.time), message, bool(open_))
 
 

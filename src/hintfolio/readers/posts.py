@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from hintfolio.errors import unknown
+from hintfolio.errors import counted, unknown
 from hintfolio.readers import names
 from hintfolio.readers.files import Paths
 from hintfolio.readers.numerals import Numbers
 from hintfolio.readers.plain_text import printable
-from hintfolio.readers.reading import Reading, counted
+from hintfolio.readers.reading import Reading
 from hintfolio.readers.series import TEXT
 from hintfolio.readers.spellings import readings
 from hintfolio.readers.symbols import coded, listed, loosely

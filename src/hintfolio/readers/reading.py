@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError, counted, listed, unknown
 from hintfolio.readers import json_records, limits, names, parquet, workbook
 from hintfolio.readers.delimited import read_delimited
 from hintfolio.readers.files import File, Paths, absolute, files
@@ -88,8 +88,7 @@ class Reading:
     def describe(self, table: Table, places: Mapping[str, list[int]]) -> None:
         """Record which columns play which role, for the first table."""
         for role, found in places.items() if not self.layout else ():
-            more = f" and {len(found) - 4} more" if len(found) > 4 else ""
-            self.layout[role] = ", ".join(map(table.label, found[:4])) + more
+            self.layout[role] = listed([table.label(place) for place in found], 4)
 
     def stamp(self, frame: pd.DataFrame, what: str, **more: Any) -> pd.DataFrame:
         """`frame`, with the account of where it came from in `attrs["source"]`."""
@@ -150,7 +149,3 @@ def _is_dated(sheet: Table) -> bool:
     filled = [sheet.column(place).count() for place in range(len(sheet.names))]
     full = [place for place, count in enumerate(filled) if count > max([*filled, 2]) / 2]
     return any(names.plays(sheet.names[place], "time") or holds_times(sheet, place) for place in full)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

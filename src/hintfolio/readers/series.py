@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from hintfolio.errors import InputError
+from hintfolio.errors import InputError, counted
 from hintfolio.market import Floats, Integers, Times
 from hintfolio.readers.plain_text import printable
-from hintfolio.readers.reading import Reading, counted
+from hintfolio.readers.reading import Reading
 from hintfolio.readers.symbols import matched
 from hintfolio.readers.table import Mask
 

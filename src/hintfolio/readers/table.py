@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError, listed, unknown
 from hintfolio.readers import names
 from hintfolio.readers.plain_text import printable
 
@@ -82,9 +82,8 @@ class Table:
         """The error for a column that cannot be found."""
         if len(self.names) == 1 and self.unit == "row":
             return NoTableError(f"{self.name}: it has one column. In Excel, part it with Text to Columns.")
-        listed = ", ".join(self.label(place) for place in range(min(len(self.names), 12)))
-        more = f" and {len(self.names) - 12} more" if len(self.names) > 12 else ""
-        found = f"Its columns are {listed}{more}" if self.has_header else "It has no header"
+        labels = listed([self.label(place) for place in range(len(self.names))], 12)
+        found = f"Its columns are {labels}" if self.has_header else "It has no header"
         return (NoTableError if role == "time" else InputError)(
             f"{self.name}: no column is clearly {what}. {found}. "
             f"Name it with --columns {role}=NAME, or by its number."

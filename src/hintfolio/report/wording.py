@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
-from hintfolio.errors import listed
+from hintfolio.errors import counted, listed
 from hintfolio.evidence.verdict import FEWEST_BARS, FEWEST_CHANGES, Verdict
 from hintfolio.report.arm import Arm
 from hintfolio.report.findings import Findings
@@ -149,7 +149,7 @@ def assumptions(findings: Findings) -> list[str]:
     )
     bars, later = len(timeline.index), findings.a_bar_later[findings.verdict.arm]
     sentences = [
-        f"Tested on {symbols}, {bars:,} bar{'s' * (bars > 1)} from {period(timeline.index)}.",
+        f"Tested on {symbols}, {counted(bars, 'bar')} from {period(timeline.index)}.",
         f"Filled {filled}, at {trading.cost} one way{', long only' if trading.long_only else ''}"
         + (f"; a bar later, the same positions return {signed(later)} a year." if bars > 1 else "."),
         f"Carry is counted: {signed(findings.mean_carry)} a year on a long position."

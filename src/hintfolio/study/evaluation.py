@@ -90,9 +90,7 @@ def _plan(study: Study, spans: dict[str, tuple[int, int]]) -> Plan:
         prices = Quotes.of(market, trading, slice(0, int(np.clip(first, *_FILL_BARS))))
         tested_from = first if start is None else max(first, int(np.searchsorted(market.time, start)))
         if tested_from < stop:
-            subjects.append(
-                Subject(market, prices.training_returns(trading.long_only), prices.delay, tested_from)
-            )
+            subjects.append(Subject.of(market, prices, trading, tested_from))
             quotes.append(prices.since(tested_from))
     if not subjects:
         raise InputError(f"The positions end before {study.start}, the start of the test. Start earlier.")

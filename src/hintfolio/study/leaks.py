@@ -23,6 +23,7 @@ from hintfolio.market import Floats, Market
 from hintfolio.report.wording import when
 from hintfolio.study.futures import Compute, Outputs, UnrepeatableError, first_movement, until
 from hintfolio.study.kinds import kind_name, package_of
+from hintfolio.study.plan import first_window
 from hintfolio.trading.fills import Quotes
 from hintfolio.trading.terms import Trading
 
@@ -171,9 +172,8 @@ class Trial:
         }
 
     def _subject(self, market: Market, learner: Learner) -> Subject:
-        first = learner.first_bar(market)
-        quotes = Quotes.of(market, self.trading, slice(max(first - learner.schedule.train, 0), first))
-        return Subject(market, quotes.training_returns(self.trading.long_only), quotes.delay, first)
+        quotes = Quotes.of(market, self.trading, first_window(market, [learner]))
+        return Subject.of(market, quotes, self.trading, learner.first_bar(market))
 
 
 def features_of(learner: Learner) -> list[Feature]:

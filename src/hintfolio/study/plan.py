@@ -52,9 +52,9 @@ class Plan:
         pooled = _pooled_parts(learner)
         for market in markets:
             first = learner.first_bar(market)
-            prices = Quotes.of(market, trading, _first_window(market, [learner, *pooled]))
+            prices = Quotes.of(market, trading, first_window(market, [learner, *pooled]))
             tested_from = first if start is None else max(first, int(np.searchsorted(market.time, start)))
-            subject = Subject(market, prices.training_returns(trading.long_only), prices.delay, tested_from)
+            subject = Subject.of(market, prices, trading, tested_from)
             if tested_from < len(market):
                 subjects.append(subject)
                 quotes.append(prices.since(tested_from))
@@ -68,10 +68,8 @@ class Plan:
         if ended := [s.market.symbol for s in others if s.market.symbol not in too_short]:
             notes.append(f"Left out, with no bar in the test period: {listed(ended)}.")
         for market in silent if pooled else ():
-            prices = Quotes.of(market, trading, _first_window(market, pooled))
-            others.append(
-                Subject(market, prices.training_returns(trading.long_only), prices.delay, len(market))
-            )
+            prices = Quotes.of(market, trading, first_window(market, pooled))
+            others.append(Subject.of(market, prices, trading, len(market)))
         return cls(tuple(subjects), tuple(others), Timeline.of(quotes, zone), trading, tuple(notes))
 
     def arm(self, fit: Fit, trading: Trading | None = None) -> Arm:
@@ -97,7 +95,7 @@ def _pooled_parts(learner: Learner) -> list[Learner]:
     return [learner] if getattr(learner, "pooled", False) and not learner.reads_posts else []
 
 
-def _first_window(market: Market, learners: Sequence[Learner]) -> slice:
+def first_window(market: Market, learners: Sequence[Learner]) -> slice:
     """The bars on which the default fill is judged: the first that any of `learners` trains on."""
     first, train = min((learner.first_bar(market), learner.schedule.train) for learner in learners)
     return slice(max(first - train, 0), first)

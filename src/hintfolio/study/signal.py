@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hintfolio.errors import InputError, listed
+from hintfolio.errors import InputError, counted, listed
 from hintfolio.features.calendars import bar_closes
 from hintfolio.features.filing import ticker
 from hintfolio.market import Market, Times
@@ -107,7 +107,7 @@ def _silent(plan: Plan, posts: pd.DataFrame, calendar: str, zoned: bool) -> dict
     later = posts.loc[instants(posts["time"]) >= close, "symbol"].fillna("").unique()
     going_on, of_all = set(map(ticker, later)), 0 if len(later) else silence(together.to_numpy())
     return {
-        symbol: f"its posts have stopped, as there is none in the last {bars:,} bar{'s' * (bars > 1)}"
+        symbol: f"its posts have stopped, as there is none in the last {counted(bars, 'bar')}"
         for symbol, (_, counts) in boards.items()
         if not going_on & {ticker(symbol), ticker("")} and (bars := silence(counts) or of_all)
     }

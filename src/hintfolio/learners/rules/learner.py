@@ -79,7 +79,7 @@ class Rules(Learner):
         keys = np.array([rng.bit_generator.random_raw(self.committee) for rng in refits])
         rng = stream(seed, market.symbol, market.time[origin], "first rules")
         rules = rng.integers(0, SPAN, (self.committee, self.population, GENES), np.int32)
-        values, returns = np.array(list(streams.values())), np.log1p(subject.returns.clip(-0.999, None))
+        values, returns = np.array(list(streams.values())), subject.log_returns
         for first in range(0, self.committee, _MEMBERS_A_JOB):
             members = slice(first, first + _MEMBERS_A_JOB)
             own = (keys[:, members].copy(), rules[members])
