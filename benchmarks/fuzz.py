@@ -23,8 +23,9 @@ import numpy as np
 import pandas as pd
 import xlwt
 
+from hintfolio.data.checks import check_data, check_posts
 from hintfolio.errors import InputError
-from hintfolio.readers import check_data, check_posts, read_positions, read_posts, read_prices
+from hintfolio.readers import read_positions, read_posts, read_prices
 
 READERS = {"prices": read_prices, "posts": read_posts, "positions": read_positions}
 HANG_SECONDS = 30

@@ -20,7 +20,8 @@ import openpyxl
 import pandas as pd
 import polars as pl
 
-from hintfolio.readers import check_data, limits, read_posts, read_prices
+from hintfolio.data.checks import check_data
+from hintfolio.readers import limits, read_posts, read_prices
 
 REPEATS = 3
 BARS = 5000  # a symbol

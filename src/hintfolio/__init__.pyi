@@ -1,4 +1,8 @@
 from . import datasets as datasets
+from .account.terms import Trading as Trading
+from .daily.signals import Signals as Signals
+from .data.market import Market as Market
+from .engine.arm import Arm as Arm
 from .errors import ClusterError as ClusterError
 from .errors import HintfolioError as HintfolioError
 from .errors import InputError as InputError
@@ -26,29 +30,25 @@ from .hints.words import Synonyms as Synonyms
 from .hints.words import WordHint as WordHint
 from .hints.words import WordList as WordList
 from .learners.auto import Auto as Auto
+from .learners.baselines import MovingAverage as MovingAverage
 from .learners.blend import Blend as Blend
 from .learners.estimator import Estimator as Estimator
-from .learners.maxent.learner import MaxEnt as MaxEnt
-from .learners.moving_average import MovingAverage as MovingAverage
 from .learners.net.learner import Net as Net
 from .learners.panel import Panel as Panel
 from .learners.rules.learner import Rules as Rules
 from .learners.tabular import HintedClassifier as HintedClassifier
 from .learners.tabular import HintedRegressor as HintedRegressor
-from .market import Market as Market
+from .learners.text.maxent import MaxEnt as MaxEnt
 from .papers.hints import reproduce_hints as reproduce_hints
 from .papers.text import reproduce_text as reproduce_text
 from .readers import read_positions as read_positions
 from .readers import read_posts as read_posts
 from .readers import read_prices as read_prices
-from .report.arm import Arm as Arm
-from .study.audit import Audit as Audit
-from .study.result import Result as Result
-from .study.saved import SavedStudy as SavedStudy
-from .study.saved import load_study as load_study
-from .study.signals import Signals as Signals
-from .study.study import Study as Study
-from .trading.terms import Trading as Trading
+from .report.audit import Audit as Audit
+from .saved_study import SavedStudy as SavedStudy
+from .saved_study import load_study as load_study
+from .study import Result as Result
+from .study import Study as Study
 from .walkforward.schedule import WalkForward as WalkForward
 
 __version__: str

@@ -9,7 +9,7 @@ from sklearn.preprocessing import normalize
 import hintfolio as hf
 from hintfolio.datasets import simulate_board
 from hintfolio.datasets.board import DOWN_WORDS, UP_WORDS
-from hintfolio.learners.maxent import learner as maxent
+from hintfolio.learners.text import maxent
 
 
 def run(prices, posts, learner=None, fill="close", **options):

@@ -44,5 +44,5 @@ def test_a_lone_signal_has_no_symbol(saved):
 
 
 def test_prices_are_not_taken_for_positions(saved):
-    with pytest.raises(InputError, match="--columns position="):
+    with pytest.raises(InputError, match=r'columns=\{"position"'):
         read_positions(saved("Date,Open,Close\n2024-01-30,1,2\n"))

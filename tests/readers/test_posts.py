@@ -89,7 +89,7 @@ def test_parquet_with_a_list_of_symbols(tmp_path):
 
 def test_a_time_with_no_zone_needs_one_and_is_never_placed_too_soon(saved):
     path = saved("time,text\n2023-11-05 01:30,up\n")
-    with pytest.raises(InputError, match=r"rates\.csv, row 2: .* no time zone\. Pass --tz"):
+    with pytest.raises(InputError, match=r"rates\.csv, row 2: .* no time zone\. Pass `tz`"):
         read_posts(path)
     assert read_posts(path, tz="America/New_York")["time"][0] == pd.Timestamp("2023-11-05 06:30Z")
 
@@ -140,7 +140,7 @@ def test_symbols_are_kept_as_the_user_spells_them(saved):
 
 def test_columns_name_what_the_file_does_not(saved):
     path = saved(lines({"sent": NOON, "fetched": DECOY, "payload": {"words": "up"}}))
-    with pytest.raises(InputError, match="--columns time="):
+    with pytest.raises(InputError, match=r'columns=\{"time"'):
         read_posts(path)
     posts = read_posts(path, columns={"time": "sent", "text": "payload.words"})
     assert (posts["time"][0], posts["text"][0]) == (pd.Timestamp(NOON), "up")

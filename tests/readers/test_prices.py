@@ -86,11 +86,11 @@ def test_a_decimal_mark_is_settled_by_another_column_or_by_the_user(saved):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("Date;Close\n2024-01-30;1,234\n", r'row 2: "1,234" .* --decimal'),
-        ("Date;Close\n2024-01-30;998\n2024-01-31;1.002\n", r'row 3: "1.002" .* --decimal'),
+        ("Date;Close\n2024-01-30;1,234\n", r'row 2: "1,234" .* `decimal'),
+        ("Date;Close\n2024-01-30;998\n2024-01-31;1.002\n", r'row 3: "1.002" .* `decimal'),
         (
             "Date,Close\n03/04/2021,1\n03/05/2021,2\n",
-            "row 2: .* 3 April 2021 or 4 March 2021. Pass --date-format",
+            "row 2: .* 3 April 2021 or 4 March 2021. Pass `date_format",
         ),
         ("Date,Close\n13/04/2021,1\n04/14/2021,2\n", "row 2: .* another order"),
         ("Date,Close\n2024-01-30,1\n2024-02-30,2\n2024-03-01,3\n", 'row 3: "2024-02-30" cannot be read'),
@@ -104,12 +104,12 @@ def test_a_decimal_mark_is_settled_by_another_column_or_by_the_user(saved):
         (CLEAN + '2024-02-01,"12\n2024-02-02,13\n', "row 4: a quote is not closed"),
         ("Date,Close,Volume\n2024-01-30,10.5,7\n2024-01-31,1", "row 3: the file ends in the middle"),
         (CLEAN + "2024-01-30,10.6\n", r"row 2 and rates.csv, row 4: .* 2024-01-30, .* 10\.5 and of 10\.6"),
-        ("Date,Open,High,Low,Volume\n2024-01-30,1,2,1,5\n", "--columns close=NAME"),
+        ("Date,Open,High,Low,Volume\n2024-01-30,1,2,1,5\n", "columns=..close.: NAME"),
         ("Date,Close,Close\n2024-01-30,1,2\n", "several are called"),
         ("Date,A,Date,B\n2024-01-30,1,2024-01-31,2\n", "their dates differ"),
-        ("2024-01-30,1,200\n2024-01-31,2,300\n", "no header. Name it with --columns close"),
+        ("2024-01-30,1,200\n2024-01-31,2,300\n", "no header. Name it with `columns=..close"),
         ("Date,Symbol,Close\n2024-01-30,A,1\n2024-01-31,,2\n", "row 3: .* no symbol"),
-        ("Date,text,likes\n2024-01-30,to the moon,3\n", "--posts"),
+        ("Date,text,likes\n2024-01-30,to the moon,3\n", "`posts`"),
         ("Date,Close\n", "no rows"),
         ("", "empty"),
         ("<!DOCTYPE html><html>Too many requests</html>", "web page"),
@@ -152,7 +152,7 @@ def test_tickers_that_are_also_words_stay_tickers(saved):
 def test_bars_under_unknown_names_are_not_taken_for_four_symbols(saved):
     bars = "".join(f"2024-01-{day + 10},{10 + day % 2},12,9,{11 - day % 2}\n" for day in range(12))
     path = saved("Date,Avaus,Ylin,Alin,Päätös\n" + bars)
-    with pytest.raises(InputError, match="--columns open=2,high=3,low=4,close=5"):
+    with pytest.raises(InputError, match='"open": 2, "high": 3, "low": 4, "close": 5'):
         read_prices(path)
     assert rows(read_prices(path, columns={"open": "avaus", "close": 5}), "open", "close")[0] == (10, 11)
 
@@ -223,7 +223,7 @@ def test_the_usual_encodings_need_no_option(saved, encoding):
 
 def test_other_encodings_are_asked_for(saved):
     path = saved(CLEAN.replace("Date,Close", "日期,收盘价").encode("gbk"))
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding`"):
         read_prices(path)
     assert rows(read_prices(path, encoding="gbk")) == TWO_BARS
 

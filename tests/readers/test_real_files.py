@@ -42,7 +42,7 @@ def test_every_post_file_is_read_with_at_most_a_zone(shared):
 
 def test_times_with_no_year_are_refused_with_that_reason(shared):
     path = shared / "formats/posts/guba_sina_gbk.csv"
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding`"):
         read_posts(path, tz="Asia/Shanghai")
     with pytest.raises(InputError, match=r"row 2: .* has no year"):
         read_posts(path, tz="Asia/Shanghai", encoding="gbk")

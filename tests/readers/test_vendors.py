@@ -94,9 +94,9 @@ def test_the_values_give_the_order_of_bars_with_no_header(saved, bars, order, st
 
 
 def test_an_unusual_order_that_the_values_do_not_settle_is_refused(saved, bars):
-    with pytest.raises(InputError, match="--columns close"):
+    with pytest.raises(InputError, match=r'columns=\{"close"'):
         read_prices(saved(bars[["low", "high", "open", "close"]][:4].to_csv(header=False)))
-    with pytest.raises(InputError, match="open=3,high=4,low=5,close=2"):
+    with pytest.raises(InputError, match='"open": 3, "high": 4, "low": 5, "close": 2'):
         read_prices(saved(bars[["close", "open", "high", "low"]].to_csv(header=["P", "Q", "R", "S"])))
 
 

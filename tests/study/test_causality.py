@@ -160,6 +160,6 @@ def test_posts_between_a_fixing_and_midnight_earn_nothing_by_default():
         for fill in (None, "next-open")
     )
     assert (default.fills, default.verdict.label) == ({"next-close": 1}, "inconclusive")
-    assert any("--fill next-open" in note for note in default.warnings)
+    assert any('fill="next-open"' in note for note in default.warnings)
     assert (asked.fills, asked.verdict.label) == ({"next-open": 1}, "helps")
     assert hf.Study(prices, calendar="24/5", learner=hf.MovingAverage()).run().fills == {"next-open": 1}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from hintfolio.cli.flags import all_with_flags
 from hintfolio.cli.options import Posts, Reading, items
 from hintfolio.cli.output import Json, complain, show
 
@@ -29,7 +30,7 @@ def check(
     json: Json = False,
 ) -> int:
     """Show how each file is understood, and what in it would spoil a study."""
-    from hintfolio.readers.inspection import inspect_files
+    from hintfolio.data.inspection import inspect_files
     from hintfolio.report.summary import to_json
 
     reading, posts = reading or Reading(), posts or Posts()
@@ -37,7 +38,7 @@ def check(
     each = reading if len(files) == 1 else replace(reading, symbols=None)
     vouched = [item for entry in accept or () for item in items(entry)]
     read = partial(_read, each, posts)
-    report = inspect_files(files, posts.posts or [], read, vouched, items(reading.symbols))
+    report = all_with_flags(inspect_files(files, posts.posts or [], read, vouched, items(reading.symbols)))
     if json:
         print(to_json(report))
     else:

@@ -10,7 +10,7 @@ def demo(
     machines: Machines = Machines(),
 ) -> None:
     """See it work, with no file and no network: on a simulated market, real rates and a simulated board."""
-    from hintfolio.demo import run_demo
+    from hintfolio.papers.demo import run_demo
 
     with progress_bar() as progress:
         result = run_demo(progress=progress, **given(machines))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from cyclopts import Parameter
 
+from hintfolio.cli.flags import with_flags
 from hintfolio.cli.options import Files, Reading, Terms, Testing
 from hintfolio.cli.output import Output
 from hintfolio.errors import InputError
@@ -55,6 +56,6 @@ def evaluate(
             columns=column_roles(given.positions_columns),
         )
     except InputError as error:
-        message = str(error).replace("--date-format", "--positions-date-format")
+        message = with_flags(str(error)).replace("--date-format", "--positions-date-format")
         raise InputError(message.replace("--columns", "--positions-columns")) from None
     output.deliver(study.evaluate(positions, arm=given.arm, gaps=given.gaps))

@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from hintfolio import readers
+from hintfolio.account.terms import Trading
+from hintfolio.cli.flags import with_flags
 from hintfolio.cli.options import Posts, Reading, Terms, Testing, given, items
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Learner
-from hintfolio.study.sources import columns_used
-from hintfolio.study.study import Study
-from hintfolio.trading.terms import Trading
+from hintfolio.store.sources import columns_used
+from hintfolio.study import Study
 
 
 def study_from(
@@ -62,7 +63,7 @@ def posts_from(posts: Posts, reading: Reading) -> pd.DataFrame | None:
             columns=column_roles(posts.posts_columns) or (shared_roles if "text" in shared_roles else None),
         )
     except InputError as error:
-        message = str(error).replace("--date-format", "--posts-date-format")
+        message = with_flags(str(error)).replace("--date-format", "--posts-date-format")
         raise InputError(message.replace("--columns", "--posts-columns")) from None
 
 

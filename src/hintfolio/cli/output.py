@@ -5,12 +5,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
+
+from hintfolio.cli.flags import all_with_flags, with_flags
 
 if TYPE_CHECKING:
     from hintfolio.walkforward.runner import Progress
@@ -30,7 +32,7 @@ class Output:
     def check(self, names: Iterable[str] = _RESULT_FILES) -> None:
         """Refuse a folder that cannot take the result, before the work and not after."""
         if self.out:
-            from hintfolio.report.folder import check_folder
+            from hintfolio.store.folder import check_folder
 
             check_folder(self.out, names)
 
@@ -41,11 +43,16 @@ class Output:
         if self.json:
             from hintfolio.report.summary import to_json
 
-            print(to_json(result.summary()))
+            print(to_json(all_with_flags(result.summary())))
         else:
-            show(result)
+            show(_with_flags_in_notes(result))
         if self.out:
             complain(f"Saved in {self.out}.", prefix="")
+
+
+def _with_flags_in_notes(result: Any) -> Any:
+    notes = {name: getattr(result, name) for name in ("warnings", "suspicions") if hasattr(result, name)}
+    return replace(result, **{name: tuple(all_with_flags(own)) for name, own in notes.items()})
 
 
 def show(renderable: Any) -> None:
@@ -64,7 +71,7 @@ def show(renderable: Any) -> None:
 def complain(message: str, prefix: str = "hintfolio: ") -> None:
     from hintfolio.readers.plain_text import printable
 
-    print(prefix + printable(message), file=sys.stderr)
+    print(prefix + printable(with_flags(message)), file=sys.stderr)
 
 
 @contextmanager

@@ -36,7 +36,7 @@ def signal(
     accept
         A new finding of the data checks that you vouch for, such as split:AAPL.
     """
-    from hintfolio.study.saved import load_study
+    from hintfolio.saved_study import load_study
 
     saved = load_study(study, allow_code=allow_code)
     vouched = (*saved.study.accept, *(accept or ()))
@@ -54,7 +54,7 @@ def audit(
     study: StudyFile, /, *, allow_code: AllowCode = False, json: Json = False, machines: Machines = Machines()
 ) -> int:
     """Name any feature, hint or learner that lets the future change the past. If one does, exit with 2."""
-    from hintfolio.study.saved import load_study
+    from hintfolio.saved_study import load_study
 
     found = load_study(study, allow_code=allow_code).audit(**given(machines))
     Output(json=json).deliver(found)
@@ -91,7 +91,7 @@ def run_again(
     output: Output,
 ) -> None:
     """Run a saved study, which must be a `command` if one is given. The flags replace its settings."""
-    from hintfolio.study.saved import load_study
+    from hintfolio.saved_study import load_study
 
     saved = load_study(file, allow_code=allow_code)
     if command not in (None, saved.question.command):

@@ -8,8 +8,8 @@ from hintfolio.errors import InputError
 from hintfolio.features.base import Feature
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
-from hintfolio.study.code import load_code
-from hintfolio.study.kinds import kind_named
+from hintfolio.store.code import load_code
+from hintfolio.store.kinds import kind_named
 from hintfolio.walkforward.schedule import WalkForward
 
 _SCHEDULE_FLAGS = ("train", "refit", "expanding")

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from hintfolio.arrays import Floats
 from hintfolio.errors import InputError
-from hintfolio.market import Floats
 
 UP_WORDS = ("soar", "rally", "breakout", "upgrade", "beat")
 DOWN_WORDS = ("plunge", "selloff", "lawsuit", "downgrade", "miss")

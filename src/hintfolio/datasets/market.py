@@ -6,9 +6,9 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from hintfolio.arrays import Floats
 from hintfolio.compiled import compiled
 from hintfolio.errors import InputError, unknown
-from hintfolio.market import Floats
 
 Edge = Literal["none", "trend", "reversal", "both", "non-monotone", "asymmetric", "dying", "wave"]
 

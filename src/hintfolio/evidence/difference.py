@@ -6,10 +6,10 @@ price rises gains leverage without limit, and can lose only what is left: its me
 
 import numpy as np
 
+from hintfolio.account.book import Book
+from hintfolio.account.fills import Quotes
+from hintfolio.arrays import Floats
 from hintfolio.evidence.verdict import Difference
-from hintfolio.market import Floats
-from hintfolio.trading.book import Book
-from hintfolio.trading.fills import Quotes
 
 
 def between(book: Book, other: Book) -> Difference:

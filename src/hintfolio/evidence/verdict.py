@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from hintfolio.market import Floats
+from hintfolio.arrays import Floats
 
 Label = Literal["helps", "hurts", "inconclusive"]
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from hintfolio.arrays import Floats, Integers
+from hintfolio.data.market import Market
 from hintfolio.features.own import carried_forward
-from hintfolio.market import Floats, Integers, Market
 
 
 def first_volume(market: Market) -> int | None:

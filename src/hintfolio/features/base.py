@@ -10,8 +10,9 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError
-from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pydantic
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError, blamed_on, unknown
 from hintfolio.features.base import Feature
-from hintfolio.market import Floats, Market
 from hintfolio.settings import Several, settings
 
 

@@ -5,9 +5,10 @@ from typing import Annotated, ClassVar
 import numpy as np
 import pydantic
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.features.base import Feature
 from hintfolio.features.volatility import decayed_sum, recent_volatility
-from hintfolio.market import Floats, Market
 from hintfolio.settings import Count, Positive, Several, settings
 
 _VOLATILITY_WARMUP = 10  # bars before a volatility is worth dividing by

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from hintfolio.arrays import Floats
 from hintfolio.compiled import compiled
-from hintfolio.market import Floats, Market
+from hintfolio.data.market import Market
 
 
 @compiled

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from abc import ABC, abstractmethod
 from copy import copy
 from dataclasses import field, replace
@@ -14,6 +13,7 @@ import numpy as np
 from hintfolio.errors import InputError, blamed_on
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
+from hintfolio.naming import kind_name
 from hintfolio.settings import Positive, settings
 
 
@@ -47,7 +47,7 @@ class Hint(ABC):
         return self
 
     def default_name(self) -> str:
-        return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", type(self).__name__).lower()
+        return kind_name(type(self))
 
     def labelled(self, label: str) -> Hint:
         """The same hint under another name."""

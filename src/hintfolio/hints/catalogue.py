@@ -8,11 +8,11 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 import pydantic
 
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError, unknown
 from hintfolio.hints.base import Hint
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
-from hintfolio.market import Market
 from hintfolio.settings import Several, settings
 
 _COMPARISONS = {"<=": operator.le, ">=": operator.ge, "==": operator.eq, "<": operator.lt, ">": operator.gt}

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from hintfolio.arrays import Floats
 from hintfolio.errors import InputError
-from hintfolio.market import Floats
 
 
 @dataclass(frozen=True, eq=False)

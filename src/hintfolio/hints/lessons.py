@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from hintfolio.arrays import Floats
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
 from hintfolio.hints.examples import Lesson
 from hintfolio.hints.sample import Sample
-from hintfolio.market import Floats
 
 _DRAWS = 8  # tables for a hint with random parts
 

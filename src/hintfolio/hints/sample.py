@@ -9,8 +9,9 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError, unknown
-from hintfolio.market import Floats, Market
 
 Transform = Callable[[Market], Market]
 

@@ -46,7 +46,7 @@ class WordHint(Hint):
     about: ClassVar[Literal["inputs", "words"]] = "words"
 
     def __post_init__(self) -> None:
-        from hintfolio.features.words import count_each
+        from hintfolio.data.words import count_each
 
         texts = [text for claim in self.claims() for text in (claim.text, claim.other or claim.text)]
         if not texts or not all(abs(claim.score) < 1 for claim in self.claims()):

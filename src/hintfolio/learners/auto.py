@@ -5,6 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError
 from hintfolio.features.activity import first_volume
 from hintfolio.features.own import Features
@@ -12,13 +14,12 @@ from hintfolio.features.prices import Trend
 from hintfolio.features.volatility import recent_volatility, typical_move
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
+from hintfolio.learners.baselines import MovingAverage
 from hintfolio.learners.earned import Outcomes
-from hintfolio.learners.maxent.learner import MaxEnt
-from hintfolio.learners.moving_average import MovingAverage
 from hintfolio.learners.net.learner import Hidden, Net
 from hintfolio.learners.panel import Panel
 from hintfolio.learners.rules.learner import Rules
-from hintfolio.market import Floats, Market
+from hintfolio.learners.text.maxent import MaxEnt
 from hintfolio.settings import Count, settings
 from hintfolio.walkforward.schedule import WalkForward
 
@@ -111,7 +112,7 @@ class Auto(Learner):
         if any(subject.market.board for subject in task.subjects):
             members += _with_and_without_hints(_Member("text", text, 2.0, holds_sign=True), task)
         elif untaught := [hint.name for hint in task.hints + task.watched if net.refusal(hint)]:
-            raise InputError(f'The hint "{untaught[0]}" is about words. Pass --posts and --calendar.')
+            raise InputError(f'The hint "{untaught[0]}" is about words. Pass `posts` and `calendar`.')
         return members
 
 

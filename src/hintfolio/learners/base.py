@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
+from hintfolio.account.fills import Quotes
+from hintfolio.account.terms import Trading
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.hints.base import Hint
-from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
-from hintfolio.trading.fills import Quotes
-from hintfolio.trading.terms import Trading
 from hintfolio.walkforward.runner import Runner
 from hintfolio.walkforward.schedule import WalkForward, Window
 

@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 import numpy as np
 import pydantic
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
 from hintfolio.learners.earned import from_first_bar
-from hintfolio.learners.maxent.learner import MaxEnt
 from hintfolio.learners.rules.learner import Rules
-from hintfolio.market import Floats, Market
+from hintfolio.learners.text.maxent import MaxEnt
 from hintfolio.settings import NonNegative, Several, settings
 from hintfolio.walkforward.schedule import WalkForward
 

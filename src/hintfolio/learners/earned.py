@@ -7,13 +7,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from hintfolio.account.sizing import positions
+from hintfolio.arrays import Floats
 from hintfolio.compiled import compiled
+from hintfolio.data.market import Market
 from hintfolio.features.volatility import damp, recent_volatility
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
-from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
-from hintfolio.trading.sizing import positions
 from hintfolio.walkforward.schedule import WalkForward
 
 _HALF_LIFE = 750.0  # bars; an edge that has died is forgotten in a few years

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from hintfolio.arrays import Floats
 from hintfolio.errors import InputError, blamed_on
 from hintfolio.features.base import Scaler
 from hintfolio.features.own import Features
@@ -19,7 +20,6 @@ from hintfolio.hints.sample import Sample
 from hintfolio.learners.base import Task
 from hintfolio.learners.refitted import Model, Refitted, Trainer
 from hintfolio.learners.splits import Split
-from hintfolio.market import Floats
 from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward
 

@@ -8,11 +8,12 @@ from typing import Annotated
 import numpy as np
 import pydantic
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.features.prices import moves_of
 from hintfolio.features.volatility import decayed_sum
 from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
 from hintfolio.learners.earned import Outcomes
-from hintfolio.market import Floats, Market
 from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward
 

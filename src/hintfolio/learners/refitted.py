@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.features.base import Feature, Scaler
 from hintfolio.hints.base import Hint
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.lessons import draw_lessons
 from hintfolio.hints.sample import Sample
 from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
-from hintfolio.learners.splits import Split, Table, own_splits, pooled_splits
-from hintfolio.market import Floats, Market
+from hintfolio.learners.splits import InputTable, Split, own_splits, pooled_splits
 from hintfolio.settings import settings
 
 Model = Callable[[Floats], Floats]  # scaled inputs (row, input) to scores (member, row)
@@ -52,7 +53,7 @@ class Refitted(Learner):
 
     def refusal(self, hint: Hint) -> str | None:
         if hint.belief.about == "words":
-            return f"{type(self).__name__} does not read words. Use MaxEnt (--learner maxent)"
+            return f"{type(self).__name__} does not read words. Use MaxEnt"
         return None
 
     def learn(self, task: Task) -> Fit:
@@ -64,7 +65,7 @@ class Refitted(Learner):
 
     def _splits(self, subjects: list[tuple[Subject, int]]) -> Iterator[Split]:
         # Tables are made as they are reached, so that only a few symbols' inputs are in memory.
-        tables = (Table(subject, self.features, origin) for subject, origin in subjects)
+        tables = (InputTable(subject, self.features, origin) for subject, origin in subjects)
         if self.pooled:
             return pooled_splits(list(tables), self.schedule)
         return (split for table in tables for split in own_splits(table, self.schedule))

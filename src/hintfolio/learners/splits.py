@@ -8,18 +8,18 @@ from functools import cached_property
 
 import numpy as np
 
+from hintfolio.arrays import Floats
 from hintfolio.errors import InputError
 from hintfolio.features.base import Feature, Inputs, Scaler
 from hintfolio.features.volatility import damp, recent_volatility
 from hintfolio.hints.sample import Sample, Transform
 from hintfolio.learners.base import Subject
-from hintfolio.market import Floats
 from hintfolio.walkforward.schedule import WalkForward
 from hintfolio.walkforward.seeds import stream
 
 
 @dataclass(eq=False)
-class Table:
+class InputTable:
     """One subject's inputs, computed once for all of its windows."""
 
     subject: Subject
@@ -57,7 +57,7 @@ class Table:
                 raise InputError(
                     f"The inputs use an extra column ({', '.join(lost)}), and the hint does not know what "
                     f'inverting the prices does to it. Say so: Symmetry(negates="{lost[0]}") or '
-                    f'Symmetry(keeps="{lost[0]}"); as a flag, --hint symmetry:negates={lost[0]}.'
+                    f'Symmetry(keeps="{lost[0]}"); in short, symmetry:negates={lost[0]}.'
                 ) from error
             raise
 
@@ -66,7 +66,7 @@ class Table:
 class Rows:
     """Stretches of bars, from one symbol or several, taken as one table."""
 
-    stretches: tuple[tuple[Table, slice], ...]
+    stretches: tuple[tuple[InputTable, slice], ...]
 
     def __len__(self) -> int:
         return sum(bars.stop - bars.start for _, bars in self.stretches)
@@ -106,7 +106,7 @@ class Split:
         return Scaler.of(sample.inputs, self.train.stretches[0][0].inputs.centred)
 
 
-def own_splits(table: Table, schedule: WalkForward) -> Iterator[Split]:
+def own_splits(table: InputTable, schedule: WalkForward) -> Iterator[Split]:
     """The fits of a symbol that learns from its own past alone."""
     subject, market = table.subject, table.subject.market
     for window in schedule.windows(
@@ -117,7 +117,7 @@ def own_splits(table: Table, schedule: WalkForward) -> Iterator[Split]:
         yield Split(market.symbol, time, Rows(((table, window.train),)), Rows(((table, test),)))
 
 
-def pooled_splits(tables: Sequence[Table], schedule: WalkForward) -> Iterator[Split]:
+def pooled_splits(tables: Sequence[InputTable], schedule: WalkForward) -> Iterator[Split]:
     """The fits of one model for all symbols, counted on the times at which any of them has a full window."""
     times = np.unique(np.concatenate([t.subject.market.time[t.origin + schedule.train :] for t in tables]))
     windows = schedule.windows(origin=-schedule.train, bars=len(times), delay=1)
@@ -131,7 +131,7 @@ def pooled_splits(tables: Sequence[Table], schedule: WalkForward) -> Iterator[Sp
         previous = time
 
 
-def _scored(table: Table, first: np.datetime64, last: np.datetime64) -> slice | None:
+def _scored(table: InputTable, first: np.datetime64, last: np.datetime64) -> slice | None:
     time = table.subject.market.time
     start = max(int(np.searchsorted(time, first)), table.subject.start)
     stop = int(np.searchsorted(time, last, side="right"))
@@ -139,7 +139,7 @@ def _scored(table: Table, first: np.datetime64, last: np.datetime64) -> slice | 
 
 
 def _ended(
-    table: Table, schedule: WalkForward, refit: np.datetime64, previous: np.datetime64
+    table: InputTable, schedule: WalkForward, refit: np.datetime64, previous: np.datetime64
 ) -> slice | None:
     """The bars that a symbol lends to a pooled fit: none until it has had a full window."""
     time = table.subject.market.time
@@ -154,7 +154,7 @@ def _ended(
     return slice(start, stop) if stop - start >= 2 else None
 
 
-def _targets(table: Table, bars: slice, cost: float, damped: bool) -> tuple[Floats, Floats]:
+def _targets(table: InputTable, bars: slice, cost: float, damped: bool) -> tuple[Floats, Floats]:
     returns = table.subject.returns[bars]
     scale = table.volatility[bars] if damped else np.full(len(returns), returns.std() or np.inf)
     targets, costs = returns / scale, cost / scale

@@ -14,13 +14,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hintfolio.arrays import Floats, Integers
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint, NoiseHint
 from hintfolio.hints.examples import Examples, Lesson
 from hintfolio.hints.lessons import draw_lessons
 from hintfolio.hints.sample import Sample
 from hintfolio.learners.net import network
-from hintfolio.market import Floats, Integers
 from hintfolio.settings import Count, NonNegative, Positive, Several, settings
 
 _DECAYS = 0.64 / 2.0 ** np.arange(10)  # what "auto" tries: from next to no signal to next to no noise

@@ -12,20 +12,21 @@ import numpy as np
 import pandas as pd
 from rich.console import Group, RenderableType
 
+from hintfolio.account.terms import Trading
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
+from hintfolio.engine.arm import Arm
 from hintfolio.errors import InputError
 from hintfolio.features.prices import Trend
 from hintfolio.hints.catalogue import Symmetry
 from hintfolio.learners.net.learner import Net
-from hintfolio.market import Floats, Market
 from hintfolio.report import charts, colours, terminal, wording
-from hintfolio.report.arm import Arm
 from hintfolio.report.blocks import Bullets, Chart, Table, Text
-from hintfolio.report.files import text_file
-from hintfolio.report.folder import write_folder
 from hintfolio.report.page import Page, Section
 from hintfolio.report.summary import json_safe, to_json
-from hintfolio.study.study import Study
-from hintfolio.trading.terms import Trading
+from hintfolio.store.files import text_file
+from hintfolio.store.folder import write_folder
+from hintfolio.study import Study
 from hintfolio.walkforward.runner import Progress
 from hintfolio.walkforward.schedule import WalkForward
 
@@ -223,7 +224,7 @@ def _window_starts(market: Market, start: Any, source: str) -> list[int]:
         raise InputError(
             f"{source}{market.symbol} has {first} bars before the test period and {len(market) - first} in "
             f"it. The protocol needs {_NET.first_bar(market)} and {TEST_DAYS + WINDOWS}. "
-            "Move --start and --end."
+            "Move `start` and `end`."
         )
     return np.linspace(first, last, WINDOWS).round().astype(int).tolist()
 

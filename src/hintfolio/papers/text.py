@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hintfolio.account.book import Book, Timeline
+from hintfolio.account.terms import Trading
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
+from hintfolio.engine.arm import Arm
 from hintfolio.errors import InputError
 from hintfolio.evidence.difference import between, timing_of
 from hintfolio.evidence.verdict import FEWEST_BARS, judge
 from hintfolio.learners.blend import Blend
-from hintfolio.learners.maxent.learner import MaxEnt
 from hintfolio.learners.rules.learner import Rules
-from hintfolio.market import Floats, Market
+from hintfolio.learners.text.maxent import MaxEnt
 from hintfolio.papers.text_result import BUSIEST, TRIALS, Outcome, TextReproduction
-from hintfolio.report.arm import Arm
-from hintfolio.study.result import Result
-from hintfolio.study.study import Study
-from hintfolio.trading.book import Book, Timeline
-from hintfolio.trading.terms import Trading
+from hintfolio.study import Result, Study
 from hintfolio.walkforward.schedule import WalkForward
 
 STOCKS, YEAR, WARMUP, MANY_POSTS = 22, 252, 52, 10_000
@@ -49,7 +49,7 @@ def reproduce_text(
     `options` go to the `Study`: its `seed`, `jobs`, `scheduler`, `accept` or `progress`.
     """
     if posts is None:
-        raise InputError("The text paper needs posts. Pass --posts.")
+        raise InputError("The text paper needs posts. Pass `posts`.")
     whole = Study(prices, posts=posts, calendar=calendar, trading=_TRADING, **options)
     dates = _dates(whole, start, days)
     counts = {market.symbol: _posts_within(market, dates) for market in whole.data.markets}
@@ -58,7 +58,7 @@ def reproduce_text(
     if not busy:
         raise InputError(
             f"No symbol has {WARMUP} days of posts to train on and {FEWEST_BARS} more to test, in the "
-            f"{len(dates) - 1} days from {pd.Timestamp(dates[0]):%Y-%m-%d}. Move --start, or raise --days."
+            f"{len(dates) - 1} days from {pd.Timestamp(dates[0]):%Y-%m-%d}. Move `start`, or raise `days`."
         )
     long = whole.data.prices
     inside = pd.Series(long["time"].to_numpy("M8[us]"), long.index).between(dates[0], dates[-1])

@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 from rich.console import Group, RenderableType
 
+from hintfolio.data.times import iso, when
 from hintfolio.evidence.verdict import Verdict
 from hintfolio.report import charts, terminal, wording
 from hintfolio.report.blocks import Bullets, Chart, Table, Text
 from hintfolio.report.colours import Pen
-from hintfolio.report.files import text_file
-from hintfolio.report.folder import write_folder
 from hintfolio.report.page import Page, Section
 from hintfolio.report.summary import json_safe, to_json
+from hintfolio.store.files import text_file
+from hintfolio.store.folder import write_folder
 
 BUSIEST, TRIALS = 12, 200
 
@@ -93,8 +94,8 @@ class TextReproduction:
         blend = self.outcomes["blend"]["busiest"]
         finding = "holds" if blend.verdict.label == "helps" and blend.committee > 0 else "is not borne out"
         return (
-            f"The paper's finding {finding} from {wording.when(self.first_test)} to "
-            f"{wording.when(self.last_test)}: on the {self._group_name('busiest')} stocks the blended "
+            f"The paper's finding {finding} from {when(self.first_test)} to "
+            f"{when(self.last_test)}: on the {self._group_name('busiest')} stocks the blended "
             f"committee made {wording.signed(blend.committee)} a year over holding (verdict: "
             f"{blend.verdict.label}). The paper has over 30%."
         )
@@ -121,8 +122,8 @@ class TextReproduction:
                 "trials": TRIALS,
                 "groups": self.groups,
                 "posts": self.posts,
-                "start": wording.iso(self.first_test),
-                "end": wording.iso(self.last_test),
+                "start": iso(self.first_test),
+                "end": iso(self.last_test),
                 "hindsight_thresholds": self.thresholds.to_dict(),
                 "learned_threshold": self.learned_threshold,
                 "committees": {

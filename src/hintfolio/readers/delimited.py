@@ -65,7 +65,7 @@ def read_delimited(file: File, data: Bytes) -> Table:
     if not head.strip():
         raise NoTableError(f"{name}: the file is empty. Export or download it again.")
     if head.count(0) > len(head) // 10:
-        raise InputError(f"{name}: this is not text. If it is UTF-16, pass --encoding utf-16-le.")
+        raise InputError(f'{name}: this is not text. If it is UTF-16, pass `encoding="utf-16-le"`.')
     if re.match(rb"\s*<(!doctype|html|\?xml|table)", head, re.I):
         raise InputError(f"{name}: this is a web page or XML, not a table. Save it as CSV or Excel.")
     if re.match(rb'\s*(```|//|#).*\n\s*[\[{]\s*["{]', head):

@@ -190,7 +190,7 @@ def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
             raise InputError(f'There is no encoding "{printable(encoding)}". Try utf-8 or gb18030.') from None
         except UnicodeError as error:
             row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-            raise InputError(f"{name}, row {row}: this is not {encoding}. Pass another --encoding.") from None
+            raise InputError(f"{name}, row {row}: this is not {encoding}. Pass another `encoding`.") from None
     # Real posts are full of signs that look like noise, so valid UTF-8 wins however noisy it looks.
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf"), preemptive_behaviour=False
@@ -198,7 +198,7 @@ def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
     best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None or (best.encoding != "utf_8" and best.chaos > 0.2):
         raise InputError(
-            f"{name}: its encoding is not UTF-8, UTF-16 or Windows-1252. If it is text, pass --encoding, "
+            f"{name}: its encoding is not UTF-8, UTF-16 or Windows-1252. If it is text, pass `encoding`, "
             "such as gb18030 (Chinese), cp932 (Japanese), cp949 (Korean) or cp1251 (Cyrillic)."
         )
     return data if best.encoding == "utf_8" else str(best).encode()

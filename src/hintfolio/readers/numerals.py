@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 import polars as pl
 
-from hintfolio.market import Floats
+from hintfolio.arrays import Floats
 from hintfolio.readers.table import Mask, Table, first, is_missing
 
 _CURRENCY = (
@@ -142,7 +142,7 @@ class Numbers:
         if digits.str.contains(r"^\d{3}$").any():
             is_unclear |= digits.str.contains(r"^\d\.\d{3}$")
         if is_unclear.any():
-            problem = 'could have a decimal or a thousands mark. Pass --decimal "." or --decimal ",".'
+            problem = 'could have a decimal or a thousands mark. Pass `decimal="."` or `decimal=","`.'
             raise self.table.fault(first(is_unclear.fill_null(False).to_numpy()), place, problem)
         return "."
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hintfolio.market import Integers
+from hintfolio.arrays import Integers
 from hintfolio.readers import names
 from hintfolio.readers.files import Paths
 from hintfolio.readers.numerals import Numbers

@@ -7,8 +7,8 @@ from itertools import permutations
 import numpy as np
 import polars as pl
 
+from hintfolio.arrays import Times
 from hintfolio.errors import InputError
-from hintfolio.market import Times
 from hintfolio.readers import names
 from hintfolio.readers.numerals import Numbers
 from hintfolio.readers.symbols import tidy
@@ -41,7 +41,7 @@ def refuse_posts(table: Table, columns: Columns) -> None:
             ) > 50:
                 raise NoPricesError(
                     f"{table.name}: it holds text in {table.label(place)}, and names no closing price. "
-                    "Pass posts with --posts, or name the price with --columns close=NAME."
+                    'Pass posts as `posts`, or name the price with `columns={"close": NAME}`.'
                 )
 
 
@@ -211,10 +211,10 @@ def _wide(
         return [Quote(None if is_long else tidy(table.names[kept[0]]), {"close": kept[0], **others})]
     bars = _as_bars(numbers, kept[:4], times) if 4 <= len(kept) <= 12 else {}
     if bars and _touch(numbers, [bars["open"], bars["close"]]):
-        flag = ",".join(f"{field}={place + 1}" for field, place in bars.items())
+        roles = ", ".join(f'"{field}": {place + 1}' for field, place in bars.items())
         raise InputError(
             f"{table.name}: it holds one series' open, high, low and close, under unknown names. Pass "
-            f"--columns {flag}."
+            f"`columns={{{roles}}}`."
         )
     return [Quote(tidy(table.names[place]), {"close": place}) for place in kept]
 

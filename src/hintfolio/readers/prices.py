@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hintfolio.market import Floats
+from hintfolio.arrays import Floats
 from hintfolio.readers import symbols as spelled
 from hintfolio.readers.files import Paths
 from hintfolio.readers.numerals import Numbers

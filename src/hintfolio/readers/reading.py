@@ -41,9 +41,9 @@ class Reading:
             )
         for role in columns:
             if role not in roles:
-                raise unknown("role", printable(str(role)), roles, where="--columns")
+                raise unknown("role", printable(str(role)), roles, where="`columns`")
         if options.get("decimal") not in (None, ".", ","):
-            raise InputError('--decimal is the mark before the fraction: "." or ",".')
+            raise InputError('`decimal` is the mark before the fraction: "." or ",".')
         options |= {"columns": dict(columns), "tz": zone_named(options["tz"])}
         return cls(
             absolute(path),
@@ -141,7 +141,7 @@ class Reading:
             try:
                 yield self._read(table if len(tables) > 1 else replace(table, stem=file.stem), read)
             except InputError as error:
-                raise InputError(f"{error} To read one sheet only, pass --sheet.") from None
+                raise InputError(f"{error} To read one sheet only, pass `sheet`.") from None
 
 
 def _is_dated(sheet: Table) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from hintfolio.arrays import Floats, Integers, Times
 from hintfolio.errors import InputError, counted
-from hintfolio.market import Floats, Integers, Times
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.reading import Reading
 from hintfolio.readers.symbols import matched
@@ -105,13 +105,13 @@ def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
     """The blocks as one. A row that repeats another is dropped; one that contradicts another is an error."""
     blocks = [block for block in blocks if len(block.rows)]
     if not blocks:
-        raise InputError(f"{reading.name}: no row has a {noun}. Export it again, or pass --columns.")
+        raise InputError(f"{reading.name}: no row has a {noun}. Export it again, or pass `columns`.")
     for block in blocks:
         if block.kind != blocks[0].kind:
             raise InputError(
                 f"{blocks[0].place} {blocks[0].rows[0]} is {_KINDS[blocks[0].kind]}, "
                 f"but {block.place} {block.rows[0]} is {_KINDS[block.kind]}. "
-                "Pass --tz if both are intraday, or read them apart."
+                "Pass `tz` if both are intraday, or read them apart."
             )
     # Symbols are sorted. Arms keep the file's order, as a comparison's verdict is that of its first hint.
     labels = sorted(dict.fromkeys(label for block in blocks for label in block.used), key=itemgetter(0))
@@ -184,7 +184,7 @@ def _without_repeats(series: Series, reading: Reading) -> Series:
             raise InputError(
                 f"{series.place(row - 1)} and {series.place(row)}: {label} has the duplicate date {when}, "
                 f"with a {name} of {column[row - 1]:.10g} and of {column[row]:.10g}. Remove the wrong row. "
-                "If they are different symbols, name their column with --columns symbol=NAME."
+                'If they are different symbols, name their column with `columns={"symbol": NAME}`.'
             )
     reading.skip("duplicate", len(later))
     kept = np.r_[True, ~is_repeat]

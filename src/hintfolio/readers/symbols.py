@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from hintfolio.arrays import Integers, Times
 from hintfolio.errors import unknown
-from hintfolio.market import Integers, Times
 from hintfolio.readers import names
 from hintfolio.readers.numerals import Numbers
 from hintfolio.readers.plain_text import printable, restore_cell

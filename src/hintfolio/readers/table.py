@@ -86,7 +86,7 @@ class Table:
         found = f"Its columns are {labels}" if self.has_header else "It has no header"
         return (NoTableError if role == "time" else InputError)(
             f"{self.name}: no column is clearly {what}. {found}. "
-            f"Name it with --columns {role}=NAME, or by its number."
+            f'Name it with `columns={{"{role}": NAME}}`, or by its number.'
         )
 
     def find(self, role: str, columns: Columns) -> int | None:

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from hintfolio.arrays import Integers, Times
 from hintfolio.errors import InputError, unknown
-from hintfolio.market import Integers, Times
 from hintfolio.readers import names, spellings
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.table import Columns, Mask, Table, first, is_missing
@@ -41,11 +41,11 @@ class Timeline:
             if spellings.lacks_year(cell):
                 problem = "has no year, so its date cannot be known. Export the times again with their year."
                 if re.fullmatch(r"[A-Za-z]{3}-[0-9]{2}", cell):
-                    problem += ' If it is a month and a year, pass --date-format "%b-%y".'
+                    problem += ' If it is a month and a year, pass `date_format="%b-%y"`.'
             elif is_missing(cell):
                 problem = "is no date, but the row has values. Give it a date, or remove the row."
             else:
-                problem = "cannot be read as a date and time. Mend it, or pass --date-format."
+                problem = "cannot be read as a date and time. Mend it, or pass `date_format`."
             if row < last or any(map(str.isdigit, cell)):
                 raise self.table.fault(row, self.place, problem)
 
@@ -57,7 +57,7 @@ class Timeline:
         if not is_naive.any():
             return instants
         if tz is None:
-            problem = "has no time zone. Pass --tz, such as America/New_York, Asia/Shanghai or UTC."
+            problem = "has no time zone. Pass `tz`, such as America/New_York, Asia/Shanghai or UTC."
             raise self.table.fault(first(is_naive), self.place, problem)
         which = pl.Series(np.broadcast_to(is_later, local.shape)).replace_strict(
             {True: "latest", False: "earliest"}
@@ -65,7 +65,7 @@ class Timeline:
         zoned = pl.Series(local).dt.replace_time_zone(tz, ambiguous=which, non_existent="null")
         placed = zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
         if (is_skipped := is_naive & np.isnat(placed)).any():
-            problem = f"never came in {tz}, where the clocks went forward. Check --tz."
+            problem = f"never came in {tz}, where the clocks went forward. Check `tz`."
             raise self.table.fault(first(is_skipped), self.place, problem)
         return np.where(is_naive, placed, instants)
 
@@ -133,7 +133,7 @@ def zone_named(tz: object) -> str | None:
     try:
         pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(known[name.casefold()])
     except pl.exceptions.PolarsError:
-        raise InputError(f'The time zone "{name}" is too new. Pass a nearby city as --tz.') from None
+        raise InputError(f'The time zone "{name}" is too new. Pass a nearby city as `tz`.') from None
     return known[name.casefold()]
 
 
@@ -193,7 +193,7 @@ def _require_one(table: Table, places: list[int]) -> None:
         if not table.column(place).equals(table.column(places[0])):
             raise InputError(
                 f"{table.name}: columns {places[0] + 1} and {place + 1} are both {table.label(place)}, "
-                "and their dates differ. Save each series in its own file, or pass --columns by number."
+                "and their dates differ. Save each series in its own file, or pass `columns` by number."
             )
 
 

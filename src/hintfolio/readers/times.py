@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from hintfolio.market import Floats, Times
+from hintfolio.arrays import Floats, Times
 from hintfolio.readers import spellings
 from hintfolio.readers.table import Mask, Table, on_every_core
 
@@ -117,7 +117,7 @@ def _formatted(table: Table, place: int, cells: pl.Series, date_format: str) -> 
             raise ValueError
         times = days.str.to_datetime(date_format.replace(".%f", "%.f"), time_unit="us", strict=False)
     except (ValueError, pl.exceptions.PolarsError):
-        problem = 'cannot be read with that --date-format. It needs a year, month and day, as in "%d/%m/%Y".'
+        problem = 'cannot be read with that `date_format`. It needs a year, month and day, as in "%d/%m/%Y".'
         raise table.fault(0, place, problem) from None
     stamps = _typed(times)
     if "%z" in date_format or "%:z" in date_format:  # polars gives UTC, and a daily bar needs its own date
@@ -237,7 +237,7 @@ def _settled(table: Table, place: int, rows: dict[str, int]) -> dict[str, date |
         meanings = list(dict.fromkeys(found[order] for order in orders if order in found))
         if len(meanings) > 1:
             spelled = " or ".join(f"{day.day} {day:%B %Y}" for day in meanings)
-            problem = f'could be {spelled}. Pass --date-format, such as "%d/%m/%Y" or "%m/%d/%y".'
+            problem = f'could be {spelled}. Pass `date_format`, such as "%d/%m/%Y" or "%m/%d/%y".'
             raise table.fault(rows[text], place, problem)
         if any(order not in found for order in orders):
             problem = "has its day and month in another order than other rows. Write all dates one way."

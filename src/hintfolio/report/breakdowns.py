@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from hintfolio.account.book import Book, Timeline
+from hintfolio.account.metrics import yearly_return
+from hintfolio.arrays import YEAR
+from hintfolio.engine.arm import Arm
 from hintfolio.evidence.verdict import Difference
-from hintfolio.market import YEAR
-from hintfolio.report.arm import Arm
-from hintfolio.trading.book import Book, Timeline
-from hintfolio.trading.metrics import yearly_return
 
 _COST_STEPS = 9
 _USUAL_COSTS = 10e-4  # the chart of costs reaches at least this far

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hintfolio.market import Floats, Integers
+from hintfolio.arrays import Floats, Integers
+from hintfolio.data.times import when
 from hintfolio.readers.plain_text import printable
 from hintfolio.report import colours, wording
 from hintfolio.report.blocks import Chart, Sketch
@@ -108,7 +109,7 @@ def sketch(title: str, frame: pd.DataFrame, pens: Mapping[str, Pen], *, log: boo
         for v, y in zip(levels, grid, strict=True)
         if v == 1 or abs(y - grid[1]) > 8
     }
-    ends = wording.when(frame.index[0]), wording.when(frame.index[-1])
+    ends = when(frame.index[0]), when(frame.index[-1])
     return Sketch(
         title, {name: pens[name] for name in frame}, dict(zip(frame, points, strict=True)), labels, ends
     )

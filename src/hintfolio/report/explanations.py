@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
+from hintfolio.engine.arm import Arm
 from hintfolio.errors import listed
 from hintfolio.learners.base import Explanation
-from hintfolio.report.arm import Arm
 from hintfolio.report.blocks import Bars, Block, Fold, Text
 
 _MOST_ROWS = 12_000  # about 3 MB of the page

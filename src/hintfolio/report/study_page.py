@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from hintfolio.data.times import when
+from hintfolio.engine.arm import Arm
+from hintfolio.engine.findings import Findings
 from hintfolio.errors import listed
 from hintfolio.evidence.difference import between, timing_of
 from hintfolio.evidence.verdict import Verdict
 from hintfolio.report import breakdowns, charts, colours, wording
-from hintfolio.report.arm import Arm
 from hintfolio.report.blocks import Block, Bullets, Chart, Fold, Intervals, Table, Text
 from hintfolio.report.colours import Pen
 from hintfolio.report.explanations import explanation_blocks
-from hintfolio.report.findings import Findings
 from hintfolio.report.page import Page, Section
 
 _WARNINGS_SHOWN = 3
@@ -163,8 +164,8 @@ def _years(findings: Findings) -> Iterator[Block]:
     if len(years) < 2:
         return
     yield Text(
-        f"Net return within each calendar year. The first runs from {wording.when(index[0])} and the last to "
-        f"{wording.when(index[-1])}; neither is scaled up to a whole year."
+        f"Net return within each calendar year. The first runs from {when(index[0])} and the last to "
+        f"{when(index[-1])}; neither is scaled up to a whole year."
     )
     pair = [findings.verdict.arm, "none" if findings.command == "compare" else "hold"]
     yield charts.columns("Return by year", years[pair], pens=pens)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from hintfolio.data.times import iso
+from hintfolio.engine.findings import Findings
 from hintfolio.report import wording
-from hintfolio.report.findings import Findings
 
 FORMAT = 1
 
@@ -36,8 +37,8 @@ def summary(findings: Findings) -> dict[str, Any]:
             "beat_moving_average": ours.total_return > average.total_return,
             "arms": arms,
             "symbols": timeline.symbols,
-            "start": wording.iso(timeline.index[0]),
-            "end": wording.iso(timeline.index[-1]),
+            "start": iso(timeline.index[0]),
+            "end": iso(timeline.index[-1]),
             "bars": len(timeline.index),
             "bars_per_year": timeline.bars_per_year,
             "fill": next(iter(findings.fills)) if len(findings.fills) == 1 else "mixed",

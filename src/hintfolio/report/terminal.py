@@ -8,9 +8,9 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from hintfolio.engine.findings import Findings
 from hintfolio.readers.plain_text import printable
 from hintfolio.report import wording
-from hintfolio.report.findings import Findings
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
 _WARNINGS_SHOWN = 5
@@ -40,7 +40,9 @@ def overview(findings: Findings) -> RenderableType:
     notes = [note for note in findings.warnings if note not in findings.suspicions[:_WARNINGS_SHOWN]]
     lines += [plain(f"Note: {note}", "yellow") for note in notes[:_WARNINGS_SHOWN]]
     if more := notes[_WARNINGS_SHOWN:]:
-        lines.append(plain(f"And {len(more)} more notes, which --json and the report list.", "yellow"))
+        lines.append(
+            plain(f"And {len(more)} more notes, which the report and the JSON summary list.", "yellow")
+        )
     return Group(*lines)
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
+from hintfolio.data.times import when
+from hintfolio.engine.arm import Arm
+from hintfolio.engine.findings import Findings
 from hintfolio.errors import counted, listed
 from hintfolio.evidence.verdict import FEWEST_BARS, FEWEST_CHANGES, Verdict
-from hintfolio.report.arm import Arm
-from hintfolio.report.findings import Findings
 
 _FILLS = {
     "close": "at the deciding close",
@@ -37,17 +38,8 @@ def basis_points(value: float) -> str:
     return ">10%" if value > 0.1 else f"{value * 1e4:.{0 if value >= 1e-3 else 1}f}bp"
 
 
-def when(time: pd.Timestamp) -> str:
-    return f"{time:%Y-%m-%d}" if time == time.normalize() else f"{time:%Y-%m-%d %H:%M}"
-
-
 def period(index: pd.DatetimeIndex) -> str:
     return f"{when(index[0])} to {when(index[-1])}" + (f" ({index.tz})" if index.tz else "")
-
-
-def iso(time: pd.Timestamp) -> str:
-    """A daily bar's date, or an intraday bar's full time."""
-    return f"{time:%Y-%m-%d}" if time.tz is None and time == time.normalize() else time.isoformat()
 
 
 def p_value(p: float) -> str:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hintfolio.arrays import Integers
 from hintfolio.errors import InputError
-from hintfolio.market import Integers
 from hintfolio.settings import Count, Share, settings
 
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
 from hintfolio.learners.net.packing import ABSENT, Loss, aligned_zeros
 from hintfolio.learners.net.passes import BLOCK, STRIP, UNITS, Shape, backward, forward, load
 from hintfolio.learners.net.tiles import LANES, add_pairs, clip, flush, fma, inlined, pointer_to, sqrt, store
-from hintfolio.market import Floats, Integers
 
 STRETCH = 8 * BLOCK  # slots that every member visits before any moves on, so they stay in the second cache
 SMOOTHING = 1e-4  # a change dy in position costs as sqrt(dy^2 + SMOOTHING)

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 import pydantic
 
+from hintfolio.arrays import Floats
 from hintfolio.features.base import Scaler
 from hintfolio.features.own import Features
 from hintfolio.features.prices import Trend
@@ -17,7 +18,6 @@ from hintfolio.learners.base import Task
 from hintfolio.learners.net.network import initial_weights, predict, train
 from hintfolio.learners.refitted import Model, Refitted, Trainer
 from hintfolio.learners.splits import Split
-from hintfolio.market import Floats
 from hintfolio.settings import Count, NonNegative, Positive, settings
 from hintfolio.walkforward.schedule import WalkForward
 

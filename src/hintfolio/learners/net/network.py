@@ -8,6 +8,7 @@ from typing import get_args
 
 import numpy as np
 
+from hintfolio.arrays import Floats
 from hintfolio.errors import unknown
 from hintfolio.hints.examples import Lesson
 from hintfolio.learners.net.kernel import descend, score, workspace_for
@@ -20,7 +21,6 @@ from hintfolio.learners.net.packing import (
     unpack_weights,
 )
 from hintfolio.learners.net.passes import BLOCK, STRIP, UNITS
-from hintfolio.market import Floats
 
 
 def initial_weights(rng: np.random.Generator, members: int, inputs: int, hidden: int) -> Floats:

@@ -12,12 +12,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
 from hintfolio.errors import InputError
 from hintfolio.hints.examples import Examples, Lesson
 from hintfolio.learners.net.passes import BLOCK, INPUTS, STRIP, UNITS, Shape
 from hintfolio.learners.net.tiles import LANES
-from hintfolio.market import Floats, Integers
 
 Objective = Literal["return", "squared", "logistic", "linear"]
 ABSENT = -1

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
-from hintfolio.market import Floats, Integers
 
 LONGEST_AVERAGE = 50  # n runs from 1 to this
 STEPS = 50  # k runs from 0 to 2 in steps of 1 / STEPS

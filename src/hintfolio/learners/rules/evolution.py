@@ -6,9 +6,9 @@ multiple and negation, and then the choice of "and" or "or".
 
 import numpy as np
 
+from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
 from hintfolio.learners.rules.clauses import LEVELS, LONGEST_AVERAGE, clause_bits
-from hintfolio.market import Floats, Integers
 
 U = np.uint64  # as an index, it spares Numba the test for counting from the end
 

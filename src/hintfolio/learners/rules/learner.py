@@ -9,12 +9,13 @@ from typing import Annotated
 import numpy as np
 import pydantic
 
+from hintfolio.arrays import Floats
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError
 from hintfolio.features.activity import activity, first_volume
 from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
 from hintfolio.learners.rules.evolution import GENES, SPAN, evolve
 from hintfolio.learners.rules.wording import commonest_rules
-from hintfolio.market import Floats, Market
 from hintfolio.settings import Count, settings
 from hintfolio.walkforward.schedule import WalkForward, as_table
 from hintfolio.walkforward.seeds import stream
@@ -52,7 +53,7 @@ class Rules(Learner):
         if first is None:
             raise InputError(
                 f"Rules learns from trading volume or posts, and {market.symbol} has neither. "
-                "Give prices with a volume column, or pass --posts and --calendar."
+                "Give prices with a volume column, or pass `posts` and `calendar`."
             )
         return first
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hintfolio.arrays import Floats, Integers
 from hintfolio.learners.base import Explanation
 from hintfolio.learners.rules.clauses import STEPS
 from hintfolio.learners.rules.evolution import GENES, SPAN, decoded
-from hintfolio.market import Floats, Integers
 
 _RULES_SHOWN = 5
 

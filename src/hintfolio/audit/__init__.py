@@ -1,0 +1,1 @@
+"""Look-ahead: changing the future, and what is too good to be true."""

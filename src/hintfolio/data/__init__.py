@@ -1,0 +1,1 @@
+"""Markets, their posts and calendars, and the checks on them."""

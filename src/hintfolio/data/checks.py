@@ -1,0 +1,158 @@
+"""What in the data would spoil a study, and how to mend it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from hintfolio.arrays import Floats, Integers, Times
+from hintfolio.data.faults import Case, post_faults, price_faults, when
+from hintfolio.errors import InputError, listed, unknown
+from hintfolio.readers.plain_text import printable
+
+KINDS = (
+    *("non-positive", "split", "unit", "spike"),  # these can stop a study
+    *("jump", "gap", "stale", "weekend", "false-open", "range", "unfinished", "no-posts", "posts-stop"),
+)
+
+_PRICES = ("close", "open", "high", "low")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One kind of fault in one symbol's data. `time` is that of the first case."""
+
+    kind: str
+    symbol: str
+    time: pd.Timestamp
+    message: str  # with the remedy
+    blocking: bool  # whether a study would give a wrong result
+
+
+def check_data(
+    prices: pd.DataFrame, posts: pd.DataFrame | None = None, *, accept: Iterable[str] = ()
+) -> list[Finding]:
+    """The faults in long frames of prices and posts, the blocking ones first.
+
+    `accept` names what the user vouches for, as "split", "split:AAPL" or "split:AAPL:2020-08-31". Such a
+    finding no longer blocks. A price at or below zero cannot be accepted, as it has no return.
+    """
+    accepted = _accepted(accept)
+    source = prices.attrs.get("source", {})
+    paths = source.get("paths", ())
+    file = f"{printable(PurePath(paths[0]).name)}: " if len(paths) == 1 else ""
+    times = _times(prices)
+    columns = {
+        name: prices[name].to_numpy(float, na_value=np.nan) for name in (*_PRICES, "volume") if name in prices
+    }
+    posted = None if posts is None else _posted(posts)
+    findings: list[Finding] = []
+    for symbol, rows in _groups(prices, times):
+        rows = rows[~np.isnan(columns["close"][rows])]
+        if not len(rows):
+            continue
+        time, bars = times[rows], {name: values[rows] for name, values in columns.items()}
+        findings += _non_positive(symbol, time, bars, source.get("non_positive", {}), file)
+        cases = price_faults(time, bars)
+        if posted is not None:
+            cases += post_faults(posted.get(symbol), time, has_others=None in posted)
+        findings += _grouped(symbol, cases, accepted, file)
+    return sorted(findings, key=lambda finding: not finding.blocking)
+
+
+def check_posts(posts: pd.DataFrame) -> list[Finding]:
+    """The faults that posts show without prices: symbols whose posts stop before the others' do."""
+    end = _times(posts)[[_times(posts).argmax()]]
+    return [
+        finding
+        for symbol, times in _posted(posts).items()
+        if len(times) >= 20  # a few passing mentions cannot be said to stop
+        for finding in _grouped(
+            symbol or "The file", list(post_faults(times, end, has_others=False)), set(), ""
+        )
+    ]
+
+
+def _accepted(accept: Iterable[str]) -> set[str]:
+    entries = [accept] if isinstance(accept, str) else list(accept)
+    for entry in entries:
+        kind = entry.partition(":")[0].strip()
+        if kind.casefold() not in KINDS:
+            raise unknown("kind of finding", printable(kind), KINDS, where="`accept`")
+        if kind.casefold() == "non-positive":
+            raise InputError(
+                "A price at or below zero cannot be accepted: it has no return. "
+                "Stop before it with `end`, or remove the row."
+            )
+    return {entry.strip().casefold() for entry in entries}
+
+
+def _times(frame: pd.DataFrame) -> Times:
+    """The frame's times, in UTC if they have a zone."""
+    times = pd.DatetimeIndex(frame["time"])
+    return (times if times.tz is None else times.tz_convert(None)).to_numpy("M8[us]")
+
+
+def _groups(frame: pd.DataFrame, times: Times) -> Iterator[tuple[str, Integers]]:
+    """Each symbol, with its rows in order of time."""
+    codes, symbols = pd.factorize(frame["symbol"], sort=True)
+    codes = codes.astype(np.min_scalar_type(-len(symbols) - 1))  # small integers sort in one pass
+    is_in_order = bool((times[1:] >= times[:-1]).all())
+    order = np.argsort(codes, kind="stable") if is_in_order else np.lexsort((times, codes))
+    bounds = np.searchsorted(codes[order], np.arange(len(symbols) + 1))
+    for code, symbol in enumerate(symbols):
+        yield str(symbol), order[bounds[code] : bounds[code + 1]]
+
+
+def _posted(posts: pd.DataFrame) -> dict[str | None, Times]:
+    """The times of the posts by symbol, in order. Those with no symbol are under None."""
+    times = _times(posts)
+    if "symbol" not in posts:
+        return {None: np.sort(times)}
+    posted: dict[str | None, Times] = {symbol: times[rows] for symbol, rows in _groups(posts, times)}
+    nameless = times[posts["symbol"].isna().to_numpy()]
+    return posted | ({None: np.sort(nameless)} if len(nameless) else {})
+
+
+def _grouped(symbol: str, cases: list[Case], accepted: set[str], file: str) -> Iterator[Finding]:
+    """One finding for each kind. It shows the first case that blocks, or else the first."""
+    name = printable(symbol)
+    for kind in dict.fromkeys(case.kind for case in cases):
+        alike = [case for case in cases if case.kind == kind]
+        keys = [f"{kind}:{symbol}:{case.time.astype('M8[D]')}" for case in alike]
+        is_vouched = not accepted.isdisjoint({kind, f"{kind}:{symbol}".casefold()})
+        open_ = [
+            (c, key)
+            for c, key in zip(alike, keys, strict=True)
+            if c.is_blocking and not is_vouched and key.casefold() not in accepted
+        ]
+        case = open_[0][0] if open_ else alike[0]
+        message = f"{file}{name} {case.message}"
+        if open_:
+            message += f' If the move is real, pass `accept="{printable(open_[0][1])}"`.'
+        elif any(case.is_blocking for case in alike):
+            message += " You accepted it as real."
+        if others := [when(other.time) for other in alike if other is not case]:
+            message += f" Also on {listed(others, 3)}."
+        yield Finding(kind, symbol, pd.Timestamp(case.time), message, bool(open_))
+
+
+def _non_positive(
+    symbol: str, time: Times, bars: dict[str, Floats], places: dict[str, str], file: str
+) -> Iterator[Finding]:
+    is_bad = {name: bars[name] <= 0 for name in _PRICES if name in bars}
+    found = np.flatnonzero(np.logical_or.reduce(list(is_bad.values())))
+    if len(found):
+        bar = found[0]
+        name = next(name for name, mask in is_bad.items() if mask[bar])
+        place = places.get(f"{symbol} {time[bar].astype('M8[s]')}")
+        more = f", as are {len(found) - 1:,} later ones" if len(found) > 1 else ""
+        day_before = time[bar].astype("M8[D]") - np.timedelta64(1, "D")
+        end = f'Stop before it with `end="{day_before}"`, or remove' if bar else "Remove"
+        message = (
+            f"{f'{place}: ' if place else file}{printable(symbol)}'s {name} on {when(time[bar])} is "
+            f"{bars[name][bar]:g}, at or below zero{more}. Such a price has no return. {end} the row."
+        )
+        yield Finding("non-positive", symbol, pd.Timestamp(time[bar]), message, True)

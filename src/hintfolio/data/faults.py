@@ -1,0 +1,143 @@
+"""The faults that one symbol's bars and posts can show."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hintfolio.arrays import Floats, Times
+from hintfolio.data.jumps import Jump, find_jumps
+
+_DAY = np.timedelta64(1, "D")
+_STALE_BARS = 5
+_OPEN_BARS = 40  # so many copied opens in a row are no coincidence
+_SILENCE = 30 * _DAY
+
+
+@dataclass(frozen=True)
+class Case:
+    """One place at which a fault shows."""
+
+    kind: str
+    time: np.datetime64
+    message: str
+    is_blocking: bool = False
+
+
+def when(time: np.datetime64) -> str:
+    return str(time.astype("M8[m]")).replace("T00:00", "").replace("T", " ")
+
+
+def price_faults(time: Times, bars: dict[str, Floats]) -> list[Case]:
+    """The faults in one symbol's bars, which are oldest first."""
+    return [*_jumps(time, bars), *_calendar(time, bars), *_bar_faults(time, bars)]
+
+
+def _jumps(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
+    is_priced = (bars["close"] > 0) & np.isfinite(bars["close"])
+    if not is_priced.all():  # such a price is a finding of its own, and the moves around it mean nothing
+        for start, stop in _runs(is_priced, 2):
+            yield from _jumps(time[start:stop], {name: values[start:stop] for name, values in bars.items()})
+        return
+    for jump in find_jumps(bars):
+        before, after = bars["close"][jump.bar - 1 : jump.bar + 1]
+        move = f"goes from {before:.6g} to {after:.6g} on {when(time[jump.bar])}"
+        yield Case(jump.kind, time[jump.bar], f"{move}{_meaning(jump)}", jump.is_clear)
+
+
+def _meaning(jump: Jump) -> str:
+    if jump.kind == "split":
+        split = f"{jump.ratio:.0f}-for-1" if jump.ratio > 1 else f"1-for-{1 / jump.ratio:.0f} reverse"
+        return f", which looks like an unadjusted {split} split. Use adjusted prices."
+    return {
+        "spike": " and straight back, a spike that looks like a bad price. Mend or remove the row.",
+        "unit": ", which looks like a change of unit, as from pence to pounds. Put all prices in one unit.",
+        "jump": ". That may be real. Check it against another source.",
+    }[jump.kind]
+
+
+def _runs(mask: np.ndarray, least: int) -> list[tuple[int, int]]:
+    """The start and stop of each run of at least `least` true values."""
+    if np.count_nonzero(mask) < least:
+        return []
+    starts, stops = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).T
+    is_long = stops - starts >= least
+    return list(zip(starts[is_long].tolist(), stops[is_long].tolist(), strict=True))
+
+
+def _calendar(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
+    """Bars that are missing, and bars that should be."""
+    if len(time) < 3:
+        return
+    steps = np.diff(time)
+    step = np.sort(steps[:: len(steps) // 200 + 1].view(np.int64))
+    usual = step[len(step) // 2].astype("m8[us]")
+    is_weekend = (time.view(np.int64) // 86_400_000_000 + 3) % 7 >= 5
+    # Holidays close a daily market for up to 11 days, and one with no weekends never closes.
+    longest = 12 * _DAY if usual >= _DAY / 2 or is_weekend.mean() < 0.25 else _DAY / 4
+    longest = 3 * _DAY if usual == _DAY and is_weekend.mean() >= 0.25 else longest
+    for bar in np.flatnonzero(steps > max(longest, 2.5 * usual)).tolist():
+        span = f"has no bars between {when(time[bar])} and {when(time[bar + 1])}"
+        yield Case("gap", time[bar], f"{span}. The gap counts as one bar. Fill it if the market was open.")
+
+    is_flat = np.r_[False, bars["close"][1:] == bars["close"][:-1]]
+    filler = np.flatnonzero(is_weekend & is_flat)
+    moves_on_weekdays = is_flat[~is_weekend].sum() < 0.2 * (~is_weekend).sum()
+    if len(filler) >= 4 and len(filler) > 0.4 * is_weekend.sum() and moves_on_weekdays:
+        message = f"has {len(filler):,} weekend bars that only repeat a close, from {when(time[filler[0]])}"
+        yield Case("weekend", time[filler[0]], f"{message}. Nobody could trade at them. Remove them.")
+        time, is_flat = time[~is_weekend], is_flat[~is_weekend]
+    for start, stop in _runs(is_flat, _STALE_BARS if usual >= _DAY / 2 else 6 * _STALE_BARS):
+        message = f"keeps one close for {stop - start + 1:,} bars from {when(time[start - 1])}"
+        yield Case("stale", time[start - 1], f"{message}. Remove them if it did not trade.")
+
+    now = pd.Timestamp.now("UTC").tz_localize(None).to_datetime64()
+    volume = bars.get("volume", np.zeros(1))
+    is_thin = usual >= _DAY / 2 and len(volume) > 20 and volume[-1] < volume[-21:-1].min() / 4
+    if time[-1] + min(usual, _DAY) > now or is_thin:
+        reason = "has very little volume" if is_thin else "has not ended yet in every time zone"
+        message = f"ends with a bar that may be unfinished: {when(time[-1])} {reason}"
+        yield Case("unfinished", time[-1], f"{message}. Remove it if it was saved before the close.")
+
+
+def _bar_faults(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
+    """Opens, highs and lows that were never traded."""
+    close = bars["close"]
+    if "open" in bars:
+        opens = bars["open"]
+        is_copy = np.abs(opens - close) <= 1e-9 * close
+        is_copy[1:] |= np.abs(opens[1:] - close[:-1]) <= 1e-9 * close[1:]
+        if runs := _runs(is_copy, min(_OPEN_BARS, max(len(close) - 1, 10))):
+            start, last = time[runs[0][0]], time[runs[-1][1] - 1]
+            count = sum(stop - start for start, stop in runs)
+            message = (
+                f"has opens that only repeat a close, on {count:,} bars from {when(start)} to {when(last)}. "
+                'A fill at such an open gets a price that its decision saw, so use `fill="next-close"`.'
+            )
+            yield Case("false-open", start, message)
+    if "high" in bars and "low" in bars:
+        outside = np.flatnonzero((close > bars["high"] * 1.001) | (close < bars["low"] * 0.999))
+        if len(outside):
+            message = (
+                f"closes outside its low and high on {len(outside):,} bars, from {when(time[outside[0]])}"
+            )
+            yield Case("range", time[outside[0]], f"{message}. Check that all prices are adjusted alike.")
+
+
+def post_faults(posted: Times | None, time: Times, has_others: bool) -> Iterator[Case]:
+    """Posts that are absent, or that stop. `has_others`: some posts have no symbol, and may be this one's."""
+    if posted is None:
+        if not has_others:
+            yield Case("no-posts", time[0], "has no posts. Check that the files spell it the same way.")
+        return
+    edges = np.r_[posted, max(time[-1], posted[-1])]
+    silences = np.diff(edges)
+    # A silence is long if it would hold many posts at this symbol's own pace.
+    pace = (posted[-1] - posted[0]) / max(len(posted) - 1, 1)
+    for post in np.flatnonzero(silences > max(_SILENCE, 20 * pace)).tolist():
+        until = "until the data ends on" if post == len(posted) - 1 else "until"
+        message = f"has no posts after {when(posted[post])} {until} {when(edges[post + 1])}"
+        yield Case(
+            "posts-stop", posted[post], f"{message}. If they were not collected, test only before that."
+        )

@@ -1,0 +1,98 @@
+"""The data that a study was tested on: where each symbol began and ended, and a hash of what lay between."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hintfolio.data.times import instants, iso
+from hintfolio.errors import listed
+from hintfolio.settings import settings
+
+
+@settings
+class Span:
+    """One symbol's rows. Its schedule counts from `first`."""
+
+    first: str
+    last: str
+    rows: int
+    hash: str
+
+    def __post_init__(self) -> None:
+        _instant(self.first), _instant(self.last)
+
+
+History = Mapping[str, Span]  # by symbol; "" stands for the rows that have none
+
+
+def history_of(frame: pd.DataFrame, *, exact: bool = False) -> dict[str, Span]:
+    """`frame` is long: prices, posts or positions."""
+    hashes, times, history = row_hashes(frame, exact=exact), instants(frame["time"]), {}
+    for symbol, rows in sorted(_rows_by_symbol(frame).items()):
+        first, last = (
+            iso(frame["time"].iloc[rows[end]]) for end in (times[rows].argmin(), times[rows].argmax())
+        )
+        history[symbol] = Span(first, last, len(rows), f"{hashes[rows].sum():016x}")
+    return history
+
+
+def within(frame: pd.DataFrame, history: History, *, grown: bool, others: bool = False) -> pd.DataFrame:
+    """The rows of the recorded symbols from their first on: up to their last or, if `grown`, to the end.
+
+    With `others`, also every row that is newer than the whole record, whatever its symbol.
+    """
+    times, kept = instants(frame["time"]), np.zeros(len(frame), bool)
+    for symbol, rows in _rows_by_symbol(frame).items():
+        if span := history.get(symbol):
+            own = times[rows]
+            kept[rows] = (own >= _instant(span.first)) & (grown or own <= _instant(span.last))
+    if others and history:
+        kept |= times > max(_instant(span.last) for span in history.values())
+    return frame if kept.all() else frame[kept]
+
+
+def revisions(frame: pd.DataFrame, history: History, what: str) -> list[str]:
+    """A note on each way in which `frame` no longer has the recorded rows."""
+    now = history_of(within(frame, history, grown=False))
+    changed = [symbol for symbol in history if symbol in now and now[symbol].hash != history[symbol].hash]
+    later = [symbol for symbol in changed if _instant(now[symbol].first) > _instant(history[symbol].first)]
+    faults = {
+        "are gone, so the result is not the saved one": [symbol for symbol in history if symbol not in now],
+        "were revised since the study was saved, so the result may differ": changed,
+        "now begin later than they did, which moves every refit": later,
+    }
+    return [
+        f"The {what} of {listed([symbol or 'no symbol' for symbol in symbols])} {fault}."
+        for fault, symbols in faults.items()
+        if symbols
+    ]
+
+
+def row_hashes(frame: pd.DataFrame, *, exact: bool = False) -> NDArray[np.uint64]:
+    """A hash of each row. Unless `exact`, it is blind to the last digits, which saving a file again moves."""
+    hashes = pd.util.hash_array(instants(frame["time"]).view(np.int64))
+    for name in sorted(set(frame.columns) - {"time", "symbol"}, key=str):
+        column = frame[name]
+        if pd.api.types.is_numeric_dtype(column):
+            with np.errstate(over="ignore"):
+                values = (
+                    column.to_numpy(float, na_value=np.nan).astype(np.float64 if exact else np.float32) + 0
+                )
+        else:
+            values = column.fillna("").to_numpy(object)
+        # An empty cell counts for nothing, so a column that only a new symbol fills revises no other.
+        mixed = pd.util.hash_array(hashes ^ pd.util.hash_array(values, categorize=False))
+        hashes = np.where(column.notna().to_numpy(), mixed, hashes)
+    return hashes
+
+
+def _instant(written: str) -> np.datetime64:
+    return pd.Timestamp(written).to_datetime64().astype("datetime64[us]")
+
+
+def _rows_by_symbol(frame: pd.DataFrame) -> dict[str, Any]:
+    groups = frame.groupby(frame["symbol"].fillna(""), sort=False).indices
+    return {str(symbol): rows for symbol, rows in groups.items()}

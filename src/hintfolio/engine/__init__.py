@@ -1,0 +1,1 @@
+"""A question becomes typed arms, and those become findings."""

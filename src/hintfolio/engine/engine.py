@@ -1,0 +1,113 @@
+"""The one path from a question to its findings: plan the arms, trade them, and judge them."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+
+from hintfolio.account.book import Book
+from hintfolio.account.sizing import positions
+from hintfolio.engine.arm import Arm
+from hintfolio.engine.evaluation import plan_evaluation
+from hintfolio.engine.findings import Findings
+from hintfolio.engine.plan import Plan
+from hintfolio.engine.planning import plan_learning
+from hintfolio.engine.question import Question
+from hintfolio.engine.roles import ArmSpec, Role, compare_arms, run_arms
+from hintfolio.engine.setup import Setup
+from hintfolio.engine.verdicts import verdicts_on
+from hintfolio.errors import InputError
+from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
+from hintfolio.walkforward.cluster import backend_for
+from hintfolio.walkforward.runner import Runner
+
+PLACEBO_DELAY = 100  # bars
+
+
+def plan_for(setup: Setup, question: Question) -> Plan:
+    if question.command == "evaluate":
+        return plan_evaluation(setup, question)
+    arms = compare_arms if question.command == "compare" else run_arms
+    return plan_learning(setup, question, tuple(arms(setup, question)))
+
+
+def trade(plan: Plan) -> dict[str, Arm]:
+    """Each of the plan's arms, by name."""
+    with task_for(plan) as task:
+        return {spec.name: _traded(plan, spec, task) for spec in plan.arms}
+
+
+def findings_of(plan: Plan) -> Findings:
+    arms, setup = trade(plan), plan.setup
+    # The arms of a comparison are reported as one, even where they came from a file.
+    command = "compare" if plan.headline.role is Role.HINTED else plan.question.command
+    notes = (*plan.suspicions, *setup.data.warnings, *plan.notes, *_resized(arms[plan.headline.name]))
+    verdicts = verdicts_on(arms, setup.tried)
+    return Findings(command, arms, verdicts, setup.tried, setup.data.read, notes, plan.suspicions)
+
+
+@contextmanager
+def task_for(plan: Plan) -> Iterator[Task]:
+    """What a learner is given for `plan`, while the workers last."""
+    setup = plan.setup
+    with backend_for(setup.scheduler) as cluster:
+        runner = Runner(setup.jobs or -1, cluster, setup.progress)
+        yield Task(plan.subjects, plan.others, seed=setup.seed, trading=setup.trading, runner=runner)
+
+
+def _traded(plan: Plan, spec: ArmSpec, task: Task) -> Arm:
+    markets = tuple(subject.market for subject in plan.subjects)
+    if isinstance(spec.source, Learner):
+        fit = _checked(spec.source.learn(_task_of(spec, task)), spec.source, plan.subjects)
+        forecasts = tuple(fit.forecasts[market.symbol] for market in markets)
+        wanted, violations = [forecast.score for forecast in forecasts], fit.violations
+    else:
+        given = [spec.source[s.market.symbol].since(s.start) for s in plan.subjects]
+        forecasts = tuple(Forecast(held.scores[None]) for held in given)
+        wanted, violations = [held.positions for held in given], {}
+    trading = plan.trading
+    if spec.role is Role.BASELINE:  # the same bars, fills and costs, always at full size
+        trading = replace(trading.unsized(), sizing="sign", threshold=0)
+    held = (positions(scores[None], m, trading)[0] for scores, m in zip(wanted, markets, strict=True))
+    book = Book(plan.timeline, tuple(held), trading.cost_rate)
+    return Arm(spec, book, forecasts, markets, trading, violations)
+
+
+def _task_of(spec: ArmSpec, task: Task) -> Task:
+    runner = replace(task.runner, label=spec.name)
+    task = replace(task, hints=spec.hints, watched=spec.watched, trust=spec.trust, runner=runner)
+    if spec.role is Role.PLACEBO:
+        return replace(task, subjects=tuple(map(_with_stale_posts, task.subjects)))
+    return task
+
+
+def _with_stale_posts(subject: Subject) -> Subject:
+    board = subject.market.board
+    return replace(subject, market=replace(subject.market, board=board and board.delayed(PLACEBO_DELAY)))
+
+
+def _checked(fit: Fit, learner: Learner, subjects: tuple[Subject, ...]) -> Fit:
+    """A user's model or class can hand back anything, and a NaN would pass for a perfect record."""
+    name = type(learner).__name__
+    if not isinstance(fit, Fit):
+        raise InputError(f"{name} must return a Fit, not {type(fit).__name__}.")
+    for subject in subjects:
+        market, forecast = subject.market, fit.forecasts.get(subject.market.symbol)
+        bars = len(market) - subject.start
+        if forecast is None or np.shape(forecast.members)[1:] != (bars,) or not len(forecast.members):
+            raise InputError(f"{name} must give {market.symbol} a score for each of its {bars:,} test bars.")
+        if not (known := np.isfinite(forecast.members).all(axis=0) & np.isfinite(forecast.score)).all():
+            day = market.time[subject.start + known.argmin()].astype("M8[D]")
+            raise InputError(
+                f"{name} gave {market.symbol} a score that is NaN or infinite on {day}. Check the model and "
+                "its inputs."
+            )
+    return fit
+
+
+def _resized(arm: Arm) -> Iterator[str]:
+    if isinstance(given := arm.spec.source, Mapping):
+        pairs = zip(arm.markets, arm.book.positions, strict=True)
+        if count := sum(np.count_nonzero(own != given[m.symbol].positions[-len(own) :]) for m, own in pairs):
+            yield f"The terms of trade, such as the sizing or the buffer, changed {count:,} of the positions."

@@ -1,0 +1,79 @@
+"""The arms that a question asks for. Commands differ in nothing else."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from hintfolio.engine.placement import Held
+from hintfolio.engine.question import Question
+from hintfolio.engine.setup import Setup
+from hintfolio.hints.base import Hint
+from hintfolio.learners.auto import Auto
+from hintfolio.learners.base import Learner, Trust
+from hintfolio.learners.baselines import Hold, MovingAverage
+from hintfolio.learners.earned import EarnedTrust
+from hintfolio.learners.net.learner import Net
+
+
+class Role(Enum):
+    STRATEGY = auto()
+    PLACEBO = auto()  # the strategy's learner on stale posts
+    UNHINTED = auto()
+    HINTED = auto()
+    NOISE_CONTROL = auto()
+    FALSE_CONTROL = auto()
+    BASELINE = auto()
+    OTHER = auto()  # positions that came with those judged, and are only shown
+
+
+@dataclass(frozen=True, eq=False)
+class ArmSpec:
+    """How one arm gets its positions, and what it is tested against."""
+
+    name: str
+    role: Role
+    source: Learner | Mapping[str, Held]  # a learner, or by symbol the positions that were given
+    hints: tuple[Hint, ...] = ()
+    watched: tuple[Hint, ...] = ()  # hints whose violation is measured, taught or not
+    trust: Trust = "fixed"
+    benchmark: str | None = None  # the arm that it is tested against
+    control_of: str | None = None  # the arm for which it is a control
+
+
+BASELINES = (
+    ArmSpec("hold", Role.BASELINE, Hold()),
+    ArmSpec("moving-average", Role.BASELINE, MovingAverage()),
+)
+
+
+def learner_for(setup: Setup, question: Question) -> Learner:
+    return setup.learner or (Net() if question.command == "compare" else Auto())
+
+
+def run_arms(setup: Setup, question: Question) -> Iterator[ArmSpec]:
+    learner, hints = learner_for(setup, question), question.hints
+    if hints and question.trust == "earned" and not learner.is_mix:
+        learner = EarnedTrust(learner)
+    strategy = ArmSpec("strategy", Role.STRATEGY, learner, hints, hints, question.trust)
+    yield strategy
+    yield from BASELINES
+    if setup.posts is not None and learner.reads_posts:
+        yield replace(strategy, name="shifted-posts", role=Role.PLACEBO, watched=(), control_of="strategy")
+
+
+def compare_arms(setup: Setup, question: Question) -> Iterator[ArmSpec]:
+    learner = learner_for(setup, question)
+    yield ArmSpec("none", Role.UNHINTED, learner, watched=question.hints)
+    for hint in question.hints:
+        hinted = ArmSpec(hint.name, Role.HINTED, learner, (hint,), (hint,), benchmark="none")
+        yield hinted
+        yield replace(control(hinted, Role.NOISE_CONTROL), hints=(hint.noise(),))
+        if hint.has_false:
+            yield replace(control(hinted, Role.FALSE_CONTROL), hints=(hint.false(),))
+    yield from BASELINES
+
+
+def control(hinted: ArmSpec, role: Role) -> ArmSpec:
+    """A hint's arm under the name and role of one of its controls."""
+    name = f"{hinted.name}:{'noise' if role is Role.NOISE_CONTROL else 'false'}"
+    return replace(hinted, name=name, role=role, control_of=hinted.name)

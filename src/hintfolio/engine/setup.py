@@ -1,0 +1,56 @@
+"""The data and settings that every question about a study shares."""
+
+from dataclasses import KW_ONLY, field
+from functools import cached_property
+from typing import Annotated, Any
+
+import pydantic
+
+from hintfolio.account.terms import Trading
+from hintfolio.data.dataset import Data
+from hintfolio.errors import InputError
+from hintfolio.learners.base import Learner
+from hintfolio.settings import Several, settings
+from hintfolio.walkforward.runner import Progress, Runner
+
+
+@settings
+class Setup:
+    """`Study` documents these fields."""
+
+    prices: Any = field(repr=False)
+    _: KW_ONLY
+    posts: Any = field(default=None, repr=False)
+    calendar: str | None = None
+    learner: Learner | None = None
+    trading: Trading = field(default_factory=Trading)
+    start: Any = None
+    end: Any = None
+    seed: int = 0
+    jobs: int | None = None
+    scheduler: str | None = None
+    tried: Annotated[int, pydantic.Field(ge=0)] = 0
+    accept: Several[str] = ()
+    progress: Progress | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.jobs == 0:
+            raise InputError("jobs cannot be 0. Give a number of threads, or leave it out to use every core.")
+        if self.posts is not None and self.calendar is None:
+            raise InputError(
+                "Posts need the exchange's calendar, to know which close each came before. "
+                'Pass `calendar="XNYS"`.'
+            )
+
+    @cached_property
+    def data(self) -> Data:
+        """The checked markets up to `end`, with their posts."""
+        return Data.of(
+            self.prices,
+            self.posts,
+            self.calendar,
+            end=self.end,
+            accept=self.accept,
+            vocabulary=self.learner is None or self.learner.reads_words,
+            run=Runner(self.jobs or -1).run,
+        )

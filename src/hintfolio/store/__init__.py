@@ -1,0 +1,1 @@
+"""What is kept on disk: the saved study and the folder of results."""

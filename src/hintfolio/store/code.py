@@ -1,0 +1,121 @@
+"""The user's own code: finding the `file.py:name` of a function or class, and loading one."""
+
+import ast
+import inspect
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from contextvars import ContextVar
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from hintfolio.errors import InputError, unknown
+from hintfolio.store.script import is_script, needed_for
+
+_loading: ContextVar[Path | None] = ContextVar("loading", default=None)
+_loaded: dict[tuple[Path, bytes, str], ModuleType] = {}
+
+
+def load_code(reference: str, relative_to: Path = Path()) -> Any:
+    """The `name` that `file.py` defines, given `file.py:name`.
+
+    A file that is already running is not run again. Of a script that makes a study itself, only the
+    statements that `name` depends on are run.
+    """
+    file, _, name = reference.rpartition(":")
+    path = (relative_to / file).resolve()
+    if not path.is_file():
+        raise InputError(f"{file}: there is no such file. Write your code's place as file.py:name.")
+    defined = next((known for known in _running(path) if name in known), None) or vars(_run(path, name))
+    if name not in defined:
+        raise unknown("name", name, [key for key in defined if not key.startswith("_")], where=file)
+    return defined[name]
+
+
+def place_of(thing: object) -> tuple[Path, str] | None:
+    """The user's file that has `thing` at its top level, and the name that it has there."""
+    for defined in _homes(thing):
+        path = Path(defined.get("__file__") or "")
+        # A package's files may import each other, so they are imported and not run.
+        if path.suffix == ".py" and path.is_file() and not _is_installed(path, defined):
+            names = [name for name, value in list(defined.items()) if value is thing]
+            if names:
+                own_name = getattr(thing, "__name__", "")
+                return path.resolve(), own_name if own_name in names else names[0]
+    return None
+
+
+def import_name(thing: object) -> str | None:
+    """`module:name` for a function or class of a library, by its shortest public path."""
+    name, parts = getattr(thing, "__name__", ""), str(getattr(thing, "__module__", "numpy")).split(".")
+    for length in range(1, len(parts) + 1):
+        module = ".".join(parts[:length])
+        if module != "__main__" and getattr(sys.modules.get(module), name, None) is thing:
+            return f"{module}:{name}"
+    return None
+
+
+def refuse_while_loading() -> None:
+    """Stop a file from making a study of its own just because its function was wanted."""
+    if path := _loading.get():
+        raise InputError(
+            f"Loading your code from {path.name} would start a study. Move your functions and classes, "
+            "with the values that they use, to a file of their own."
+        )
+
+
+def _running(path: Path) -> Iterator[dict[str, Any]]:
+    for name in ("__main__", path.stem):
+        defined = getattr(sys.modules.get(name), "__dict__", {})
+        if defined.get("__file__") and Path(defined["__file__"]).resolve() == path:
+            yield defined
+
+
+def _run(path: Path, name: str) -> ModuleType:
+    refuse_while_loading()
+    source = path.read_bytes()
+    try:
+        tree = ast.parse(source, str(path))
+        key = (path, source, name if is_script(tree) else "")
+        if key not in _loaded:
+            module = ModuleType(f"_hintfolio_loaded_{len(_loaded)}_{path.stem}")
+            module.__file__ = str(path)
+            with _as_imported(module, path), redirect_stdout(sys.stderr):
+                statements = needed_for(name, tree) if key[2] else tree
+                exec(compile(statements, str(path), "exec", dont_inherit=True), vars(module))
+            _loaded[key] = module
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{path.name} failed as it was loaded: {type(error).__name__}: {error}") from error
+    return _loaded[key]
+
+
+@contextmanager
+def _as_imported(module: ModuleType, path: Path) -> Iterator[None]:
+    """Only for a while: a cluster's workers cannot import the module, so its code must travel by value."""
+    sys.modules[module.__name__], token = module, _loading.set(path)
+    sys.path.insert(0, str(path.parent))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(path.parent))
+        _loading.reset(token)
+        del sys.modules[module.__name__]
+
+
+def _homes(thing: Any) -> Iterator[dict[str, Any]]:
+    yield from map(vars, _loaded.values())
+    yield getattr(inspect.unwrap(thing), "__globals__", {})
+    yield getattr(sys.modules.get(getattr(thing, "__module__", "")), "__dict__", {})
+    if import_name(thing) is None:
+        yield vars(sys.modules["__main__"])
+
+
+def _is_installed(path: Path, defined: dict[str, Any]) -> bool:
+    if {"site-packages", "dist-packages"} & set(path.parts) or defined.get(
+        "__name__"
+    ) in sys.stdlib_module_names:
+        return True
+    return bool(defined.get("__package__")) and (path.parent / "__init__.py").exists()

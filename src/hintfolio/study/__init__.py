@@ -1,1 +1,0 @@
-"""The study, its result, and what is done with them day by day."""

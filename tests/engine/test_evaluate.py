@@ -1,0 +1,167 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hintfolio as hf
+from hintfolio.cli import main
+
+NET = hf.Net(committee=3, epochs=10, schedule=hf.WalkForward(60, 40))
+PRICES = hf.datasets.simulate_market(600, edge="none", symbols=2).drop(columns="best")
+CLOSES = PRICES.pivot(index="time", columns="symbol", values="close")
+TREND = np.sign(CLOSES - CLOSES.rolling(20).mean())
+STUDY = hf.Study(PRICES)
+WITH_OPENS, POSTS = hf.datasets.simulate_board(200, 2, posts_per_day=4)
+LEVERED = hf.Trading(target_volatility=0.5, max_leverage=3)
+OWN = {
+    "run": lambda: hf.Study(WITH_OPENS.iloc[1::2], learner=NET, start="2015-06-01").run(),
+    "mix": lambda: hf.Study(WITH_OPENS.replace("SIM1", "=1+1"), learner=NET, end="2015-09-01").run(
+        hf.Symmetry()
+    ),
+    "levered": lambda: hf.Study(WITH_OPENS, learner=NET, trading=LEVERED).run(),
+    "compare": lambda: hf.Study(WITH_OPENS, learner=NET).compare(hf.Symmetry(), hf.Range(-0.1, 0.1)),
+    "posts": lambda: hf.Study(
+        WITH_OPENS, posts=POSTS.iloc[:-200], calendar="XNYS", learner=hf.MaxEnt()
+    ).run(),
+}
+
+
+@pytest.mark.parametrize("case", OWN)
+def test_our_own_positions_give_our_own_result(case, tmp_path):
+    ours = OWN[case]()
+    ours.save(tmp_path)
+    judged = hf.Study(ours.study.prices).evaluate(hf.read_positions(tmp_path / "positions.csv"))
+    assert judged.verdicts == ours.verdicts
+    assert next(iter(judged.arms)) == next(iter(ours.arms))
+    assert judged.fills == ours.fills == {"next-open": len(ours.timeline.symbols)}
+    pd.testing.assert_frame_equal(judged.table.sort_index(), ours.table.sort_index(), check_exact=True)
+
+
+def test_from_the_command_line_and_again_over_its_own_input(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    PRICES.to_csv("prices.csv", index=False)
+    answers = []
+    for command in (
+        ["run", "prices.csv", "--learner", "moving-average", "--cost", "7bp"],
+        ["evaluate", "prices.csv", "--positions", "out/positions.csv", "--arm", "strategy", "--cost", "7bp"],
+        ["run", "out/study.toml"],
+    ):
+        assert main([*command, "--out", "out", "--json"]) == 0
+        answers.append(json.loads(capsys.readouterr().out))
+    assert [answer["command"] for answer in answers] == ["run", "evaluate", "evaluate"]
+    assert answers[0]["verdict"] == answers[1]["verdict"] == answers[2]["verdict"]
+    assert main(["signal", "out"]) == 2
+
+
+def test_by_hand():
+    closes = pd.Series([100, 110, 121, 108.9, 100], pd.bdate_range("2020-01-06", periods=5))
+    held = pd.Series([1, 1, -1, -1, 0], closes.index)
+    for fill, growth in (("close", 1.21 * (2 - 100 / 121)), ("next-close", 108.9 / 110 * (2 - 100 / 108.9))):
+        result = hf.Study(closes, trading=hf.Trading("0bp", fill)).evaluate(held)
+        assert result["strategy"].equity.iloc[-1, 0] == pytest.approx(growth)
+
+
+def test_a_list_of_changes_is_held_to_the_end():
+    result = STUDY.evaluate(TREND[TREND.diff() != 0])
+    assert result.verdict == STUDY.evaluate(TREND).verdict
+    assert "the position before is held" in result.warnings[0]
+
+
+def test_a_list_that_may_omit_cash_has_to_say():
+    long = TREND.clip(lower=0).loc[(TREND > 0).all(axis=1).idxmax() :]
+    with pytest.raises(hf.InputError, match=r"gaps=.hold.* or .gaps=.flat"):
+        STUDY.evaluate(long[long > 0])
+    assert STUDY.evaluate(long[long > 0], gaps="flat").verdict == STUDY.evaluate(long).verdict
+    assert (STUDY.evaluate(long[long > 0], gaps="hold")["strategy"].positions == 1).all(axis=None)
+
+
+def test_a_date_without_a_bar_counts_from_the_next_close():
+    held = pd.Series([1, -1, 0], pd.to_datetime(["2000-01-05", "2000-01-08", "2030-01-01"]))
+    result = hf.Study(CLOSES["SIM1"]).evaluate(held)
+    assert list(result["strategy"].positions["SIM1"].loc["2000-01-07":"2000-01-10"]) == [1, -1]
+    assert "1 positions are dated where there is no bar" in str(result.warnings)
+    assert "Left out 1 positions" in str(result.warnings)
+
+
+def test_intraday_bars():
+    hours = pd.date_range("2020-01-06", periods=72, freq="h", tz="Asia/Tokyo")
+    study = hf.Study(pd.Series(CLOSES["SIM1"].to_numpy()[:72], hours))
+    daily = study.evaluate(pd.Series([1, -1], pd.to_datetime(["2020-01-06", "2020-01-07"])))[
+        "strategy"
+    ].positions
+    assert (daily.index[0], daily.iloc[:, 0].idxmin()) == (hours[23], hours[47])
+    assert (
+        study.evaluate(pd.Series(1, hours[5:].tz_convert("UTC")))["strategy"].positions.index[0] == hours[5]
+    )
+    with pytest.raises(hf.InputError, match="the positions' `tz`"):
+        study.evaluate(pd.Series(1, hours.tz_localize(None)))
+
+
+@pytest.mark.parametrize(
+    ("positions", "said"),
+    [
+        (TREND * 2, "taken as leverage"),
+        (TREND.assign(GONE=1.0), "positions but no prices: GONE"),
+        (TREND[["SIM1"]], "prices but no positions: SIM2"),
+        (TREND.iloc[:-50], "ends with the positions"),
+        (TREND / 2, "like a portfolio's weights"),
+        (np.sign(CLOSES.diff()), "match the same bar's return"),
+        (np.sign(CLOSES.diff().shift(-1)), "with the next bar's return"),
+        (np.sign(CLOSES.diff().shift(-2)), "A Sharpe ratio of"),
+        (TREND.assign(SIM2=TREND["SIM2"].shift(-1)), "too good to be true.* in SIM2"),
+        (np.sign(CLOSES.rolling(11, center=True).mean().diff()).shift(3), "too good to be true"),
+    ],
+)
+def test_what_is_assumed_or_too_good_is_said(positions, said):
+    assert pd.Series(STUDY.evaluate(positions).warnings).str.contains(said).any()
+
+
+@pytest.mark.parametrize("edge", ["none", "trend"])
+def test_ordinary_trend_following_raises_no_alarm(edge):
+    closes = hf.datasets.simulate_market(1000, edge=edge, symbols=4).pivot(
+        index="time", columns="symbol", values="close"
+    )
+    for bars in (3, 5, 20, 100):
+        assert hf.Study(closes).evaluate(np.sign(closes - closes.rolling(bars).mean())).warnings == ()
+
+
+LONG = TREND.stack().dropna().rename("position").reset_index()
+
+
+@pytest.mark.parametrize(
+    ("positions", "said"),
+    [
+        (TREND * 100, "turn percents, shares or contracts"),
+        (TREND.add_prefix("X"), "Name them alike"),
+        (TREND["SIM1"], "do not all name a symbol"),
+        (pd.concat([LONG, LONG.head(1).assign(position=0.5)]), "two positions at"),
+        (pd.concat([LONG.assign(arm="a"), LONG.assign(arm="b")]), "Choose one with `arm`"),
+        (TREND.shift(9000, freq="D"), "all come after the last bar"),
+    ],
+)
+def test_what_is_ambiguous_is_refused(positions, said):
+    with pytest.raises(hf.InputError, match=said):
+        STUDY.evaluate(positions)
+
+
+def test_the_terms_and_the_period_apply():
+    study = hf.Study(PRICES, trading=hf.Trading(long_only=True), start="2001", end="2001")
+    result = study.evaluate(TREND)
+    assert (
+        result["strategy"].positions.to_numpy().tolist()
+        == TREND.loc["2001"].clip(lower=0).to_numpy().tolist()
+    )
+    assert "The terms of trade" in result.warnings[0]
+
+
+def test_one_row_a_symbol_has_to_say_what_follows():
+    with pytest.raises(hf.InputError, match="The later bars have no position"):
+        STUDY.evaluate(TREND.iloc[[50]].abs())
+
+
+def test_a_comparisons_first_hint_stays_first(tmp_path):
+    prices = hf.datasets.simulate_market(600)
+    ours = hf.Study(prices, learner=hf.Net(committee=1)).compare(hf.Symmetry(), hf.Monotonic("trend1"))
+    again = hf.Study(prices).evaluate(hf.read_positions(ours.save(tmp_path) / "positions.csv"))
+    assert list(again.verdicts.items()) == list(ours.verdicts.items())
