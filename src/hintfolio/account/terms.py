@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import Any, Literal
 
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError
 from hintfolio.settings import NonNegative, Positive, Share, settings
 
@@ -55,6 +56,10 @@ class Trading:
     def unsized(self) -> Trading:
         """The same terms without the buffer and the volatility target."""
         return replace(self, buffer=0, target_volatility=None, max_leverage=1)
+
+    def cost_of(self, market: Market) -> float:
+        """One way, as a fraction: the instrument's own cost, or else `cost`."""
+        return self.cost_rate if market.instrument.cost is None else market.instrument.cost
 
     @property
     def cost_rate(self) -> float:

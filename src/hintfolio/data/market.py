@@ -11,6 +11,7 @@ import pandas as pd
 
 from hintfolio.arrays import Floats, Times
 from hintfolio.data.board import Board
+from hintfolio.data.instruments import Instrument
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Market:
     volume: Floats | None = None
     columns: Mapping[str, Floats] = field(default_factory=dict)  # the price file's extra columns
     board: Board | None = None
+    instrument: Instrument = field(default_factory=Instrument)
 
     def __post_init__(self) -> None:
         # The ledger trades these very arrays, so a user's function must not change them in place.

@@ -11,7 +11,7 @@ import numpy as np
 
 from hintfolio.arrays import Floats
 
-Label = Literal["helps", "hurts", "inconclusive"]
+Label = Literal["helps", "hurts", "inconclusive", "suspect"]
 
 FEWEST_BARS, FEWEST_CHANGES = 30, 2
 _BLOCK, _FLIPS, _ALPHA = 5, 2000, 0.05
@@ -44,6 +44,7 @@ class Verdict:
     cost_saved: float  # with `timing`, it adds up to `effect`
     bars: int
     testable: bool  # whether there were enough bars and changes of position to say anything
+    reason: str = ""  # why the data cannot be believed, where the label is "suspect"
     arm: str = ""
     against: str = ""
     control: Verdict | None = None  # a hint's arm against its noise arm

@@ -12,7 +12,7 @@ from hintfolio.engine.findings import Findings
 from hintfolio.readers.plain_text import printable
 from hintfolio.report import wording
 
-_STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow"}
+_STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow", "suspect": "bold red"}
 _WARNINGS_SHOWN = 5
 WIDTH = 100
 
