@@ -36,6 +36,7 @@ from .learners.estimator import Estimator as Estimator
 from .learners.net.learner import Net as Net
 from .learners.panel import Panel as Panel
 from .learners.rules.learner import Rules as Rules
+from .learners.strategy import Strategy as Strategy
 from .learners.tabular import HintedClassifier as HintedClassifier
 from .learners.tabular import HintedRegressor as HintedRegressor
 from .learners.text.maxent import MaxEnt as MaxEnt

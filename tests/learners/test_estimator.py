@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA
@@ -8,6 +9,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from xgboost import XGBRegressor
 
 import hintfolio as hf
 
@@ -41,13 +43,24 @@ def test_a_weight_reaches_the_last_step_of_a_pipeline():
 
 
 @pytest.mark.parametrize(
-    "model", [LGBMRegressor(n_estimators=10, verbose=-1), HistGradientBoostingClassifier(max_iter=10)]
+    "model",
+    [
+        LGBMRegressor(n_estimators=10, verbose=-1),
+        HistGradientBoostingClassifier(max_iter=10),
+        XGBRegressor(n_estimators=10),
+        CatBoostRegressor(iterations=10),
+        CatBoostClassifier(iterations=10),
+    ],
+    ids=lambda model: type(model).__name__,
 )
-def test_a_monotonic_hint_becomes_the_models_own_constraint(model):
+def test_a_monotonic_hint_becomes_the_models_own_constraint(model, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
     result = hf.Study(PRICES, learner=hf.Estimator(model)).compare(hf.Monotonic("trend4", label="up"))
     assert result["up"].violations["up"] == 0 < result["none"].violations["up"]
     assert result["up:false"].violations["up"] > 0
-    assert "monotone_constraints" not in model.get_params()
+    assert not model.get_params().get("monotone_constraints")
+    assert not list(tmp_path.iterdir())
+    assert not capfd.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -58,9 +71,35 @@ def test_a_monotonic_hint_becomes_the_models_own_constraint(model):
         (make_pipeline(PCA(), LGBMRegressor()), hf.Monotonic("trend4"), "after PCA"),
         (Ridge(), hf.Range(0, 1), "implies no target"),
         (KNeighborsRegressor(), hf.Odd(weight=2), "takes no weights"),
-        (Ridge, hf.Odd(), "needs a scikit-learn model"),
+        (Ridge, hf.Odd(), "needs an object with fit and predict"),
     ],
 )
 def test_what_it_cannot_learn_is_refused_with_the_reason(model, hint, reason):
     with pytest.raises(hf.InputError, match=reason):
         strategy(model, hint)
+
+
+class LeastSquares:
+    def fit(self, x, y):
+        self.slopes = np.linalg.lstsq(x, y)[0]
+
+    def predict(self, x):
+        return x @ self.slopes
+
+
+def test_any_object_with_fit_and_predict_will_do():
+    model = LeastSquares()
+    assert_allclose(strategy(model).scores, strategy(Ridge(0, fit_intercept=False)).scores, atol=1e-6)
+    assert not vars(model)
+
+
+@pytest.mark.parametrize(
+    ("forecast", "reason"), [(lambda x: x[:, 0] * np.nan, "NaN or infinite"), (lambda x: x, "one a row")]
+)
+def test_forecasts_that_are_no_scores_are_refused(forecast, reason):
+    class Broken(LeastSquares):
+        def predict(self, x):
+            return forecast(x)
+
+    with pytest.raises(hf.InputError, match=reason):
+        strategy(Broken())

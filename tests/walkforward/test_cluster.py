@@ -74,7 +74,7 @@ def test_a_worker_with_other_code_is_refused(scheduler, tmp_path):
     copy = shutil.copytree(
         Path(hf.__file__).parent, tmp_path / "hintfolio", ignore=lambda *_: ["__pycache__"]
     )
-    with (copy / "market.py").open("a") as file:
+    with (copy / "errors.py").open("a") as file:
         file.write("# changed\n")
     with worker(scheduler.address, PYTHONPATH=str(tmp_path)):
         wait_for(scheduler.address, 1)
@@ -106,3 +106,14 @@ def test_a_jobs_own_error_comes_back_as_it_is(scheduler):
         study = hf.Study(hf.datasets.simulate_market(600), learner=learner, scheduler=scheduler.address)
         with pytest.raises(hf.InputError, match="takes no weights"):
             study.run(hf.Odd(weight=2))
+
+
+def test_a_worker_with_another_version_of_the_models_library_is_refused(scheduler, monkeypatch):
+    monkeypatch.setattr("sklearn.__version__", "0.1")
+    cluster._installed.cache_clear()
+    learner = hf.Estimator(KNeighborsRegressor())
+    with worker(scheduler.address):
+        wait_for(scheduler.address, 1)
+        with pytest.raises(hf.ClusterError, match=r"has sklearn .* this machine has 0\.1"):
+            hf.Study(hf.datasets.simulate_market(600), learner=learner, scheduler=scheduler.address).run()
+    cluster._installed.cache_clear()

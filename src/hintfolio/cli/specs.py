@@ -8,6 +8,7 @@ from hintfolio.errors import InputError
 from hintfolio.features.base import Feature
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
+from hintfolio.learners.strategy import as_learner
 from hintfolio.store.code import load_code
 from hintfolio.store.kinds import kind_named
 from hintfolio.walkforward.schedule import WalkForward
@@ -23,9 +24,9 @@ def hints_from(specs: list[str] | None) -> list[Hint]:
 def learner_from(flags: Learning, default: str) -> Learner:
     """The named learner, where each flag reaches every part of it that has that setting."""
     changes = given(flags)
-    learner = _build(changes.pop("learner", default), Learner, "learner")
+    learner = as_learner(_build(changes.pop("learner", default), Learner, "learner"))
     if not isinstance(learner, Learner):
-        raise InputError(f"{flags.learner} is not a learner. Wrap a scikit-learn model as Estimator(model).")
+        raise InputError(f"{flags.learner} is not a learner or a function. Wrap a model as Estimator(model).")
     if flags.features:
         changes["features"] = [_build(spec, Feature, "feature") for spec in flags.features]
     if schedule := {name: changes.pop(name) for name in _SCHEDULE_FLAGS if name in changes}:

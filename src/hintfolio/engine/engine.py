@@ -1,5 +1,6 @@
 """The one path from a question to its findings: plan the arms, trade them, and judge them."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,6 +20,8 @@ from hintfolio.engine.setup import Setup
 from hintfolio.engine.verdicts import verdicts_on
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
+from hintfolio.learners.parts import parts_of
+from hintfolio.naming import package_of
 from hintfolio.walkforward.cluster import backend_for
 from hintfolio.walkforward.runner import Runner
 
@@ -51,9 +54,16 @@ def findings_of(plan: Plan) -> Findings:
 def task_for(plan: Plan) -> Iterator[Task]:
     """What a learner is given for `plan`, while the workers last."""
     setup = plan.setup
-    with backend_for(setup.scheduler) as cluster:
+    with backend_for(setup.scheduler, _libraries(plan) if setup.scheduler else ()) as cluster:
         runner = Runner(setup.jobs or -1, cluster, setup.progress)
         yield Task(plan.subjects, plan.others, seed=setup.seed, trading=setup.trading, runner=runner)
+
+
+def _libraries(plan: Plan) -> tuple[str, ...]:
+    """The packages, with a version to compare, that the arms' models come from."""
+    parts = parts_of([arm.source for arm in plan.arms if isinstance(arm.source, Learner)])
+    packages = {package_of(kind) for part in parts for kind in type(part).__mro__} - {"hintfolio"}
+    return tuple(sorted(name for name in packages if hasattr(sys.modules.get(name), "__version__")))
 
 
 def _traded(plan: Plan, spec: ArmSpec, task: Task) -> Arm:

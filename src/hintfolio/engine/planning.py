@@ -20,6 +20,7 @@ from hintfolio.engine.roles import ArmSpec, Role
 from hintfolio.engine.setup import Setup
 from hintfolio.errors import InputError, listed
 from hintfolio.learners.base import Learner, Subject
+from hintfolio.learners.strategy import Strategy
 
 _NOMINAL_CLOSE = (
     "{} takes posts until midnight UTC, which may be after the next bar's open, so trades fill at the next "
@@ -87,7 +88,7 @@ def _posts_may_follow_the_open(setup: Setup, learner: Learner, markets: Sequence
 
 
 def _with_defaults(trading: Trading, learner: Learner) -> Trading:
-    sizing = trading.sizing or ("scaled" if learner.is_mix else "sign")
+    sizing = trading.sizing or ("scaled" if learner.is_mix or isinstance(learner, Strategy) else "sign")
     usual_buffer = buffer_for(trading) if learner.is_mix else 0.0
     return replace(trading, sizing=sizing, buffer=usual_buffer if trading.buffer is None else trading.buffer)
 

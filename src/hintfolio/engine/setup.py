@@ -10,6 +10,7 @@ from hintfolio.account.terms import Trading
 from hintfolio.data.dataset import Data
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Learner
+from hintfolio.learners.strategy import as_learner
 from hintfolio.settings import Several, settings
 from hintfolio.walkforward.runner import Progress, Runner
 
@@ -22,7 +23,7 @@ class Setup:
     _: KW_ONLY
     posts: Any = field(default=None, repr=False)
     calendar: str | None = None
-    learner: Learner | None = None
+    learner: Annotated[Learner | None, pydantic.BeforeValidator(as_learner)] = None
     trading: Trading = field(default_factory=Trading)
     start: Any = None
     end: Any = None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from hashlib import sha256
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +19,11 @@ _PATIENCE = 10  # seconds to wait for the scheduler, and then for a first worker
 
 
 @contextmanager
-def backend_for(scheduler: str | None) -> Iterator[Any]:
-    """The joblib backend of the cluster at the address `scheduler`, if there is one."""
+def backend_for(scheduler: str | None, libraries: tuple[str, ...] = ()) -> Iterator[Any]:
+    """The joblib backend of the cluster at the address `scheduler`, if there is one.
+
+    `libraries` are the packages that the study's models come from.
+    """
     if scheduler is None:
         yield None
         return
@@ -36,21 +39,21 @@ def backend_for(scheduler: str | None) -> Iterator[Any]:
             "address that it prints."
         ) from None
     with client:
-        _admit_workers(client, scheduler)
-        yield _Cluster(client)
+        _admit_workers(client, scheduler, libraries)
+        yield _Cluster(client, libraries)
 
 
-def _admit_workers(client: Any, scheduler: str) -> None:
+def _admit_workers(client: Any, scheduler: str, libraries: tuple[str, ...]) -> None:
     try:
         client.wait_for_workers(1, timeout=_PATIENCE)
     except TimeoutError:
         raise ClusterError(f"The scheduler has no workers. Start some: `dask worker {scheduler}`.") from None
     try:
-        installed = client.run(_installed)
-    except (ImportError, AttributeError) as error:
+        installed = client.run(_installed, libraries)
+    except (ImportError, AttributeError, TypeError) as error:
         raise ClusterError(f"A worker lacks this version of hintfolio ({error}). Install it there.") from None
     for worker, theirs in installed.items():
-        _check_same(_installed(), theirs, f"The worker {worker}")
+        _check_same(_installed(libraries), theirs, f"The worker {worker}")
 
 
 class _Cluster(AutoBatchingMixin, ParallelBackendBase):
@@ -58,9 +61,9 @@ class _Cluster(AutoBatchingMixin, ParallelBackendBase):
 
     supports_retrieve_callback = True
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Any, libraries: tuple[str, ...]) -> None:
         super().__init__()
-        self.client = client
+        self.client, self.libraries = client, libraries
 
     def _check_connection(self) -> None:
         if self.client.status != "running":
@@ -80,7 +83,7 @@ class _Cluster(AutoBatchingMixin, ParallelBackendBase):
 
     def submit(self, batch: Callable[[], Any], callback: Any = None) -> Any:
         self._check_connection()
-        future = self.client.submit(_on_worker, batch, _installed(), pure=False)
+        future = self.client.submit(_on_worker, batch, self.libraries, _installed(self.libraries), pure=False)
         future.add_done_callback(callback)
         return future
 
@@ -95,15 +98,15 @@ class _Cluster(AutoBatchingMixin, ParallelBackendBase):
             raise ClusterError(f"The cluster lost the work: {error}") from None
 
 
-def _on_worker(batch: Callable[[], Any], wanted: dict[str, str]) -> Any:
-    _check_same(wanted, _installed(), "A worker that joined late")
+def _on_worker(batch: Callable[[], Any], libraries: tuple[str, ...], wanted: dict[str, str]) -> Any:
+    _check_same(wanted, _installed(libraries), "A worker that joined late")
     # Never restored: the worker's other threads are running jobs that need the limit too.
     thread_pools().limit(limits=1)
     return batch()
 
 
 @cache
-def _installed() -> dict[str, str]:
+def _installed(libraries: tuple[str, ...]) -> dict[str, str]:
     """Everything that could make two machines' results differ, but for their processors."""
     code = sha256()
     for path in sorted(Path(hintfolio.__file__).parent.rglob("*.py"), key=Path.as_posix):
@@ -111,8 +114,15 @@ def _installed() -> dict[str, str]:
     return {
         "Python": "{}.{}".format(*sys.version_info),
         "hintfolio": f"{hintfolio.__version__} (code {code.hexdigest()[:8]})",
-        **{package: version(package) for package in ("numba", "numpy", "scipy")},
+        **{package: _version(package) for package in ("numba", "numpy", "scipy", *libraries)},
     }
+
+
+def _version(package: str) -> str:
+    try:
+        return str(import_module(package).__version__)
+    except ImportError:
+        return "missing"
 
 
 def _check_same(ours: dict[str, str], theirs: dict[str, str], worker: str) -> None:
