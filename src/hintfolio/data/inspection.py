@@ -9,8 +9,8 @@ import pandas as pd
 
 from hintfolio.data.checks import Finding, check_data, check_posts
 from hintfolio.errors import InputError
-from hintfolio.readers.symbols import matched
-from hintfolio.readers.table import NoPricesError
+from hintfolio.readers.cells import NoPricesError
+from hintfolio.readers.symbols import require_symbols
 
 Reader = Callable[[Path, str], pd.DataFrame]  # reads a path as "prices" or as "posts"
 
@@ -47,7 +47,7 @@ def inspect_files(
     findings = _findings(frames["prices"], frames["posts"], list(accept))
     if symbols and frames["prices"]:
         known = {symbol for frame in frames["prices"] for symbol in frame["symbol"].unique()}
-        kept = matched(symbols, known, "symbol", "the price files")
+        kept = require_symbols(symbols, known, "the price files")
         findings = [finding for finding in findings if finding.symbol in kept]
     return {
         "ok": not any(file["error"] for file in files) and not any(finding.blocking for finding in findings),

@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Integers
-from hintfolio.readers import names
+from hintfolio.readers.cells import Columns, RawTable
 from hintfolio.readers.files import Paths
-from hintfolio.readers.numerals import Numbers
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.numerals import Numbers
+from hintfolio.readers.infer.symbol_column import coded, from_stem, symbol_place
+from hintfolio.readers.infer.time_column import find_time_column
 from hintfolio.readers.reading import Reading
 from hintfolio.readers.series import Block, chosen, merged
-from hintfolio.readers.symbols import coded, from_stem, symbol_place, tidy
-from hintfolio.readers.table import Columns, Table
-from hintfolio.readers.timeline import find_timeline
+from hintfolio.readers.symbols import tidy_symbol
 
 
 def read_positions(
@@ -34,6 +35,7 @@ def read_positions(
     file that has several, as our own positions.csv does. The other options are those of `read_prices`.
     """
     reading = Reading.of(
+        "read_positions",
         path,
         ("time", "clock", "symbol", "position", "arm", "score"),
         arm=arm,
@@ -53,31 +55,31 @@ def read_positions(
     return reading.stamp(series.frame(keys, reading.options.get("tz")), series.described("position"))
 
 
-def _blocks(table: Table, reading: Reading) -> list[Block]:
+def _blocks(table: RawTable, reading: Reading) -> list[Block]:
     columns = reading.columns
-    timeline = find_timeline(table, columns, reading.options.get("date_format"))
+    times = find_time_column(table, columns, reading.options.get("date_format"))
     numbers = Numbers(table, reading.options.get("decimal"))
-    symbol, arm = symbol_place(numbers, columns, timeline.places), table.find("arm", columns)
+    symbol, arm = symbol_place(numbers, columns, times.places), names.find(table, "arm", columns)
     if arm is not None and "arm" not in columns and numbers.holds(arm):
         arm = None  # ARM is a ticker too
     labelled = {role: [place] for role, place in (("symbol", symbol), ("arm", arm)) if place is not None}
-    taken = {*timeline.places, symbol, arm}
+    taken = {*times.places, symbol, arm}
     series = _series(
         numbers, columns, [p for p in range(len(table.names)) if p not in taken], symbol is not None
     )
     reading.describe(
-        table, {"time": timeline.places, **labelled, "position": [p["position"] for _, p in series]}
+        table, {"time": times.places, **labelled, "position": [p["position"] for _, p in series]}
     )
 
     codes, labels = _labels(table, symbol, arm)
-    time, kind = timeline.bar_times(codes, reading.options.get("tz"))
-    is_dated = timeline.stamps.is_read
+    time, kind = times.bar_times(codes, reading.options.get("tz"))
+    is_dated = times.stamps.is_read
     rows = table.row_numbers
     blocks = []
     for name, places in series:
         values = {field: numbers.read(place, is_dated) for field, place in places.items()}
         has_position = np.isfinite(values["position"])
-        timeline.require(has_position)
+        times.require(has_position)
         reading.skip("with no position", (is_dated & ~has_position).sum())
         named = [(name or own, arm_name) for own, arm_name in labels]
         block = Block(f"{table.name}, {table.unit}", rows, kind, time, codes, named, values)
@@ -91,7 +93,7 @@ def _series(
 ) -> list[tuple[str, dict[str, int]]]:
     """Each series' symbol, if its column's name gives one, and the places of its position and score."""
     table = numbers.table
-    position, score = table.find("position", columns), table.find("score", columns)
+    position, score = names.find(table, "position", columns), names.find(table, "score", columns)
     if position is not None:
         return [("", {"position": position} | ({} if score is None else {"score": score}))]
     numeric = [place for place in free if numbers.holds(place)]
@@ -100,10 +102,10 @@ def _series(
     is_other = [names.is_known(table.names[p]) and not table.names[p].isupper() for p in numeric]
     if not numeric or any(is_other) or (len(numeric) > 1 and (is_long or not table.has_header)):
         raise table.lacking("the position", "position")
-    return [("" if is_long else tidy(table.names[place]), {"position": place}) for place in numeric]
+    return [("" if is_long else tidy_symbol(table.names[place]), {"position": place}) for place in numeric]
 
 
-def _labels(table: Table, symbol: int | None, arm: int | None) -> tuple[Integers, list[tuple[str, str]]]:
+def _labels(table: RawTable, symbol: int | None, arm: int | None) -> tuple[Integers, list[tuple[str, str]]]:
     """Each row's place in the list of (symbol, arm), and that list. What is not given is empty."""
     (symbol_codes, symbols), (arm_codes, arms) = (
         (np.full(len(table), -1), []) if place is None else coded(table, place) for place in (symbol, arm)

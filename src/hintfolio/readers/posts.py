@@ -9,17 +9,18 @@ import pandas as pd
 import polars as pl
 
 from hintfolio.errors import counted, unknown
-from hintfolio.readers import names
+from hintfolio.readers.cells import Columns, Mask, RawTable, is_missing
 from hintfolio.readers.files import Paths
-from hintfolio.readers.numerals import Numbers
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.numerals import Numbers
+from hintfolio.readers.infer.spellings import readings
+from hintfolio.readers.infer.symbol_column import coded
+from hintfolio.readers.infer.time_column import TimeColumn, find_time_column, holds_times
+from hintfolio.readers.infer.times import DAY, read_epochs
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.reading import Reading
 from hintfolio.readers.series import TEXT
-from hintfolio.readers.spellings import readings
-from hintfolio.readers.symbols import coded, listed, loosely
-from hintfolio.readers.table import Columns, Mask, Table, is_missing
-from hintfolio.readers.timeline import Timeline, find_timeline, holds_times
-from hintfolio.readers.times import DAY, read_epochs
+from hintfolio.readers.symbols import name_list, symbol_key
 
 _ROLES = ("time", "clock", "symbol", "text", "title", "id")
 _WITHDRAWN = ["", "[removed]", "[deleted]"]
@@ -52,6 +53,7 @@ def read_posts(
         symbols: Keep only the posts on these, spelled as they are here, and those with no symbol.
     """
     reading = Reading.of(
+        "read_posts",
         path,
         _ROLES,
         tz=tz,
@@ -59,7 +61,7 @@ def read_posts(
         encoding=encoding,
         columns=columns,
         sheet=sheet,
-        symbols=listed(symbols),
+        symbols=name_list(symbols),
     )
     parts = reading.parts(lambda table: _posts(table, reading), is_wanted=_is_wanted)
     posts = pl.concat(parts).with_row_index("record")
@@ -87,57 +89,57 @@ def _is_wanted(path: str) -> bool:
     return names.plays(path, "time", "symbol", "text", "title", "id")
 
 
-def _posts(table: Table, reading: Reading) -> pl.DataFrame:
+def _posts(table: RawTable, reading: Reading) -> pl.DataFrame:
     """The table's dated posts: `time`, `text`, `id` and `symbols`, which has commas between them."""
     columns = reading.columns
-    timeline = find_timeline(table, columns, reading.options.get("date_format"))
-    if timeline.stamps.offset is None and "time" not in columns:
-        timeline = _zoned_twin(timeline)
-    places = _places(table, columns, timeline)
+    times = find_time_column(table, columns, reading.options.get("date_format"))
+    if times.stamps.offset is None and "time" not in columns:
+        times = _zoned_twin(times)
+    places = _places(table, columns, times)
     reading.describe(table, {role: found for role, found in places.items() if found})
     text = _text(table, places["title"], places["text"])
-    is_dated = timeline.stamps.is_read
+    is_dated = times.stamps.is_read
     if not is_dated.all():
         # A post with no time cannot be used, and nor can a repeated header. A garbled time is an error.
-        cells = table.column(timeline.place).cast(pl.String)
+        cells = table.column(times.place).cast(pl.String)
         has_time = cells.str.contains(r"\d|(?i)today|yesterday|now").fill_null(False).to_numpy()
-        timeline.require(has_time & (text != "").to_numpy())
+        times.require(has_time & (text != "").to_numpy())
         reading.skip_undated(table, is_dated)
 
-    is_date = _is_date_only(timeline) & is_dated
+    is_date = _is_date_only(times) & is_dated
     identity = _column(table, places["id"][0]) if places["id"] else pl.lit(None, pl.String)
     if is_date.any():
-        _refuse_months(timeline)
+        _refuse_months(times)
         reading.notes["a post with only a date counts as written at the end of that day"] = None
-        local = timeline.stamps.local
+        local = times.stamps.local
         ends = np.where(is_date, local + DAY - np.timedelta64(1, "us"), local)
-        timeline = replace(timeline, stamps=replace(timeline.stamps, local=ends))
+        times = replace(times, stamps=replace(times.stamps, local=ends))
         # Two people often write the same few words on one day, so here the whole row has to repeat.
         whole = pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator="\t").hash().cast(pl.String)
         identity = pl.coalesce(identity, pl.when(pl.lit(pl.Series(is_date))).then(whole))
     # Of the two hours that share a name, the later is safe: a post is never known too soon.
-    time = timeline.instants(is_dated, reading.options.get("tz"), is_later=True)
+    time = times.instants(is_dated, reading.options.get("tz"), is_later=True)
     posts = table.cells.select(
         time=pl.Series(time), text=text, id=identity, symbols=_symbols(table, places["symbol"])
     )
     return posts if is_dated.all() else posts.filter(is_dated)
 
 
-def _zoned_twin(timeline: Timeline) -> Timeline:
-    """An epoch that gives the same moments as the exporter's own clock does, or else `timeline` itself."""
-    table, stamps = timeline.table, timeline.stamps
+def _zoned_twin(times: TimeColumn) -> TimeColumn:
+    """An epoch that gives the same moments as the exporter's own clock does, or else `times` itself."""
+    table, stamps = times.table, times.stamps
     for place in names.ranked(table.names, "time"):
-        if place not in timeline.places and (epochs := read_epochs(table.column(place))):
+        if place not in times.places and (epochs := read_epochs(table.column(place))):
             seconds = (stamps.local - epochs.local)[stamps.is_read] / np.timedelta64(1, "s")
             if epochs.offset is not None and ((abs(seconds) <= 14 * 3600) & ((seconds + 1) % 900 < 2)).all():
-                return Timeline(table, place, None, epochs)
-    return timeline
+                return TimeColumn(table, place, None, epochs)
+    return times
 
 
-def _places(table: Table, columns: Columns, timeline: Timeline) -> dict[str, list[int]]:
+def _places(table: RawTable, columns: Columns, times: TimeColumn) -> dict[str, list[int]]:
     """The columns for each role. A post takes its value from the first that has one."""
-    taken = {*timeline.places, *map(table.named, columns.values())}
-    places = {"time": timeline.places}
+    taken = {*times.places, *map(table.named, columns.values())}
+    places = {"time": times.places}
     for role in ("symbol", "title", "text", "id"):
         ranked = [p for p in names.ranked(table.names, role) if p not in taken and table.column(p).count()]
         places[role] = [table.named(columns[role])] if role in columns else ranked
@@ -165,11 +167,11 @@ def _places(table: Table, columns: Columns, timeline: Timeline) -> dict[str, lis
     return places
 
 
-def _column(table: Table, place: int) -> pl.Expr:
+def _column(table: RawTable, place: int) -> pl.Expr:
     return pl.col(table.cells.columns[place]).cast(pl.String)
 
 
-def _text(table: Table, titles: list[int], bodies: list[int]) -> pl.Series:
+def _text(table: RawTable, titles: list[int], bodies: list[int]) -> pl.Series:
     """Each post's title and body, or the body alone if it starts with the title."""
 
     def best(places: list[int]) -> pl.Expr:
@@ -183,9 +185,9 @@ def _text(table: Table, titles: list[int], bodies: list[int]) -> pl.Series:
     return table.cells.select(pl.when(body.str.starts_with(title)).then(body).otherwise(both)).to_series()
 
 
-def _is_date_only(timeline: Timeline) -> Mask:
+def _is_date_only(times: TimeColumn) -> Mask:
     """Which posts have only a date. Spreadsheets and databases write such a column as so many midnights."""
-    stamps = timeline.stamps
+    stamps = times.stamps
     if stamps.is_midnight[stamps.is_read].all():
         days = len(np.unique(stamps.local[stamps.is_read]))
         if days >= (2 if stamps.offset is None else 20):
@@ -193,17 +195,17 @@ def _is_date_only(timeline: Timeline) -> Mask:
     return ~stamps.has_clock
 
 
-def _refuse_months(timeline: Timeline) -> None:
+def _refuse_months(times: TimeColumn) -> None:
     """A month's first day does for a monthly bar, but would show its posts weeks too soon."""
-    cells = timeline.table.column(timeline.place).cast(pl.String)
-    firsts = timeline.stamps.local.astype("M8[M]") == timeline.stamps.local
+    cells = times.table.column(times.place).cast(pl.String)
+    firsts = times.stamps.local.astype("M8[M]") == times.stamps.local
     for cell in cells.filter(firsts).unique(maintain_order=True):
         if "month" in readings(cell.strip().lower()):
             problem = "has no day. Export the posts again with their dates."
-            raise timeline.table.fault(cells.index_of(cell) or 0, timeline.place, problem)
+            raise times.table.fault(cells.index_of(cell) or 0, times.place, problem)
 
 
-def _symbols(table: Table, places: list[int]) -> pl.Expr:
+def _symbols(table: RawTable, places: list[int]) -> pl.Expr:
     """Each post's symbols, with commas between them, from cells such as "$aapl $msft" or "['AAPL']"."""
     choices = []
     for place in places:
@@ -237,9 +239,9 @@ def _by_symbol(posts: pl.DataFrame, reading: Reading) -> pl.DataFrame:
     asked = reading.options.get("symbols")
     # The spelling that is kept is the user's, or else the longest and the one in capitals.
     preferred = sorted(written, key=lambda symbol: (-len(symbol), symbol))
-    spelling = {loosely(symbol): symbol for symbol in reversed([*(asked or ()), *preferred])}
+    spelling = {symbol_key(symbol): symbol for symbol in reversed([*(asked or ()), *preferred])}
     if changes := {
-        symbol: spelling[loosely(symbol)] for symbol in written if spelling[loosely(symbol)] != symbol
+        symbol: spelling[symbol_key(symbol)] for symbol in written if spelling[symbol_key(symbol)] != symbol
     }:
         posts = posts.with_columns(pl.col("symbol").replace(changes))
     if asked:

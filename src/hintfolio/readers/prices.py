@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Floats
-from hintfolio.readers import symbols as spelled
+from hintfolio.readers.cells import Columns, Mask, RawTable, first
 from hintfolio.readers.files import Paths
-from hintfolio.readers.numerals import Numbers
-from hintfolio.readers.price_layout import FIELDS, Quote, find_quotes, refuse_posts
+from hintfolio.readers.infer.numerals import Numbers
+from hintfolio.readers.infer.price_layout import FIELDS, Quote, find_quotes, refuse_posts
+from hintfolio.readers.infer.symbol_column import coded, from_stem, symbol_place
+from hintfolio.readers.infer.time_column import TimeColumn, find_time_column
 from hintfolio.readers.reading import Reading
 from hintfolio.readers.series import Block, Series, chosen, merged
-from hintfolio.readers.table import Columns, Mask, Table, first
-from hintfolio.readers.timeline import Timeline, find_timeline
+from hintfolio.readers.symbols import name_list, symbol_key
 
 _PRICES = ("open", "high", "low", "close")
 _OWN = ("time", "symbol", *_PRICES, "volume")
@@ -51,9 +52,10 @@ def read_prices(
         extra: More columns of numbers to keep under their own names. They are never rescaled or inverted.
     """
     reading = Reading.of(
+        "read_prices",
         path,
         ("time", "clock", "symbol", *FIELDS),
-        symbols=spelled.listed(symbols),
+        symbols=name_list(symbols),
         invert=bool(invert),
         date_format=date_format,
         tz=tz,
@@ -61,7 +63,7 @@ def read_prices(
         columns=columns,
         sheet=sheet,
         decimal=decimal,
-        extra=[name for name in spelled.listed(extra) or () if name not in _OWN],
+        extra=[name for name in name_list(extra) or () if name not in _OWN],
     )
     parts = reading.parts(lambda table: _blocks(table, reading), is_wanted=lambda path: True)
     blocks = [_named(block, stem, len(parts) > 1) for stem, found in parts for block in found]
@@ -75,21 +77,21 @@ def read_prices(
     return reading.stamp(frame, series.described("bar") + (", inverted" if invert else ""), **faults)
 
 
-def _blocks(table: Table, reading: Reading) -> tuple[str, list[Block]]:
+def _blocks(table: RawTable, reading: Reading) -> tuple[str, list[Block]]:
     """The table's stem, and a block for each series in it."""
     options, columns = reading.options, reading.columns
     refuse_posts(table, columns)
-    timeline = find_timeline(table, columns, options.get("date_format"))
+    times = find_time_column(table, columns, options.get("date_format"))
     numbers = Numbers(table, options.get("decimal"))
     extras = {name: table.named(name) for name in options.get("extra", ())}
-    symbol = spelled.symbol_place(numbers, columns, timeline.places)
-    taken = {*timeline.places, *extras.values(), *([] if symbol is None else [symbol])}
-    quotes = find_quotes(numbers, columns, taken, timeline.stamps.local, is_long=symbol is not None)
-    _describe(reading, timeline, symbol, quotes)
+    symbol = symbol_place(numbers, columns, times.places)
+    taken = {*times.places, *extras.values(), *([] if symbol is None else [symbol])}
+    quotes = find_quotes(numbers, columns, taken, times.stamps.local, is_long=symbol is not None)
+    _describe(reading, times, symbol, quotes)
 
-    codes, labels = (np.zeros(len(table), np.int32), [""]) if symbol is None else spelled.coded(table, symbol)
-    time, kind = timeline.bar_times(codes, options.get("tz"))
-    is_dated = timeline.stamps.is_read
+    codes, labels = (np.zeros(len(table), np.int32), [""]) if symbol is None else coded(table, symbol)
+    time, kind = times.bar_times(codes, options.get("tz"))
+    is_dated = times.stamps.is_read
     rows = table.row_numbers
     blocks = []
     for quote in quotes:
@@ -98,7 +100,7 @@ def _blocks(table: Table, reading: Reading) -> tuple[str, list[Block]]:
             continue
         values = _bars(numbers, quote, is_dated, reading)
         has_price = np.isfinite(values["close"])
-        timeline.require(has_price)
+        times.require(has_price)
         kept = has_price & is_dated
         if symbol is not None and (is_nameless := kept & (codes < 0)).any():
             raise table.fault(first(is_nameless), symbol, "is no symbol. Fill it in, or remove the row.")
@@ -113,15 +115,15 @@ def _blocks(table: Table, reading: Reading) -> tuple[str, list[Block]]:
 
 
 def _is_asked(symbol: str, asked: list[str] | None) -> bool:
-    return asked is None or spelled.loosely(symbol) in map(spelled.loosely, asked)
+    return asked is None or symbol_key(symbol) in map(symbol_key, asked)
 
 
-def _describe(reading: Reading, timeline: Timeline, symbol: int | None, quotes: list[Quote]) -> None:
-    places = {"time": timeline.places} | ({} if symbol is None else {"symbol": [symbol]})
+def _describe(reading: Reading, times: TimeColumn, symbol: int | None, quotes: list[Quote]) -> None:
+    places = {"time": times.places} | ({} if symbol is None else {"symbol": [symbol]})
     for field in FIELDS:
         if found := [quote.places[field] for quote in quotes if field in quote.places]:
             places[field] = found
-    reading.describe(timeline.table, places)
+    reading.describe(times.table, places)
 
 
 def _bars(numbers: Numbers, quote: Quote, is_dated: Mask, reading: Reading) -> dict[str, Floats]:
@@ -153,7 +155,7 @@ def _named(block: Block, stem: str, is_one_of_many: bool) -> Block:
     """The block, with its file's name for a symbol if it has no other."""
     if block.labels != [("",)] or not len(block.time):
         return block
-    return replace(block, labels=[(spelled.from_stem(stem, block.time, is_one_of_many),)])
+    return replace(block, labels=[(from_stem(stem, block.time, is_one_of_many),)])
 
 
 def _non_positive(series: Series) -> dict[str, dict[str, str]]:

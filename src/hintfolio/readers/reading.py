@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,18 +12,22 @@ import pandas as pd
 import polars as pl
 
 from hintfolio.errors import InputError, counted, listed, unknown
-from hintfolio.readers import json_records, limits, names, parquet, workbook
-from hintfolio.readers.delimited import read_delimited
+from hintfolio.readers import limits
+from hintfolio.readers.cells import Columns, Mask, NoTableError, RawTable
 from hintfolio.readers.files import File, Paths, absolute, files
+from hintfolio.readers.formats import json_records, parquet, workbook
+from hintfolio.readers.formats.delimited import read_delimited
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.time_column import holds_times, zone_named
 from hintfolio.readers.plain_text import printable
-from hintfolio.readers.table import Columns, Mask, NoTableError, Table
-from hintfolio.readers.timeline import holds_times, zone_named
+from hintfolio.readers.provenance import Provenance
 
 Part = TypeVar("Part")
 
 
 @dataclass
 class Reading:
+    reader: str
     paths: list[Path]
     options: dict[str, Any]  # those that differ from their defaults
     skipped: Counter[str] = field(default_factory=Counter)  # rows, by reason
@@ -32,7 +36,7 @@ class Reading:
     tables: int = 0
 
     @classmethod
-    def of(cls, path: Paths, roles: tuple[str, ...], **options: Any) -> "Reading":
+    def of(cls, reader: str, path: Paths, roles: tuple[str, ...], **options: Any) -> "Reading":
         """Check the options that every reader has. `roles` are the keys that `columns` may have."""
         columns = options["columns"] or {}
         if not isinstance(columns, Mapping):
@@ -46,6 +50,7 @@ class Reading:
             raise InputError('`decimal` is the mark before the fraction: "." or ",".')
         options |= {"columns": dict(columns), "tz": zone_named(options["tz"])}
         return cls(
+            reader,
             absolute(path),
             {
                 name: value
@@ -64,7 +69,7 @@ class Reading:
         more = len(self.paths) - 1
         return printable(self.paths[0].name) + (f" and {counted(more, 'more path')}" if more else "")
 
-    def parts(self, read: Callable[[Table], Part], *, is_wanted: Callable[[str], bool]) -> list[Part]:
+    def parts(self, read: Callable[[RawTable], Part], *, is_wanted: Callable[[str], bool]) -> list[Part]:
         """What `read` makes of each table in the files. `is_wanted` picks the fields of JSON records."""
         asked = {str(column).casefold() for column in self.columns.values()}
         found: list[Part] = []
@@ -77,7 +82,7 @@ class Reading:
         if count:
             self.skipped[reason] += int(count)
 
-    def skip_undated(self, table: Table, is_dated: Mask) -> None:
+    def skip_undated(self, table: RawTable, is_dated: Mask) -> None:
         """Count the rows without a time: the empty ones, and notes or repeated headers."""
         if not is_dated.all():
             cells = pl.all().cast(pl.String).str.strip_chars().fill_null("")
@@ -85,7 +90,7 @@ class Reading:
             self.skip("empty", empty)
             self.skip("with no time", (~is_dated).sum() - empty)
 
-    def describe(self, table: Table, places: Mapping[str, list[int]]) -> None:
+    def describe(self, table: RawTable, places: Mapping[str, list[int]]) -> None:
         """Record which columns play which role, for the first table."""
         for role, found in places.items() if not self.layout else ():
             self.layout[role] = listed([table.label(place) for place in found], 4)
@@ -103,11 +108,11 @@ class Reading:
             ]
         )
         paths = [str(path) for path in self.paths]
-        source = {"paths": paths, "options": self.options, "summary": f"{summary}.", "layout": self.layout}
-        frame.attrs["source"] = source | more
+        record = Provenance(self.reader, paths, self.options, f"{summary}.", self.layout, **more)
+        frame.attrs["source"] = asdict(record)
         return frame
 
-    def _tables(self, file: File, is_wanted: Callable[[str], bool]) -> list[Table]:
+    def _tables(self, file: File, is_wanted: Callable[[str], bool]) -> list[RawTable]:
         if file.starts_with(parquet.MAGIC):
             return [parquet.read_parquet(file)]
         if file.starts_with(workbook.MAGIC):
@@ -120,7 +125,7 @@ class Reading:
             return [json_records.read_json(file.name, file.stem, data[:], is_wanted)]
         return [read_delimited(file, data)]
 
-    def _read(self, table: Table, read: Callable[[Table], Part]) -> Part:
+    def _read(self, table: RawTable, read: Callable[[RawTable], Part]) -> Part:
         if not len(table):
             raise NoTableError(f"{table.name}: it has no rows of data. Export or download it again.")
         part = read(table)
@@ -128,7 +133,7 @@ class Reading:
         self.tables += 1
         return part
 
-    def _sheets(self, file: File, sheets: list[Table], read: Callable[[Table], Part]) -> Iterator[Part]:
+    def _sheets(self, file: File, sheets: list[RawTable], read: Callable[[RawTable], Part]) -> Iterator[Part]:
         """Every sheet with a table. A lone one is named after the file, as a CSV file's table is."""
         tables = [sheet for sheet in sheets if _is_dated(sheet)] or sheets[:1]
         if not tables:
@@ -144,7 +149,7 @@ class Reading:
                 raise InputError(f"{error} To read one sheet only, pass `sheet`.") from None
 
 
-def _is_dated(sheet: Table) -> bool:
+def _is_dated(sheet: RawTable) -> bool:
     """Whether most of the sheet's rows have a time, as notes with a date or two do not."""
     filled = [sheet.column(place).count() for place in range(len(sheet.names))]
     full = [place for place, count in enumerate(filled) if count > max([*filled, 2]) / 2]

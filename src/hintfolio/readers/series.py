@@ -11,10 +11,10 @@ import polars as pl
 
 from hintfolio.arrays import Floats, Integers, Times
 from hintfolio.errors import InputError, counted
+from hintfolio.readers.cells import Mask
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.reading import Reading
-from hintfolio.readers.symbols import matched
-from hintfolio.readers.table import Mask
+from hintfolio.readers.symbols import require_symbols
 
 _KINDS = {"daily": "daily", "naive": "intraday with no zone", "zoned": "intraday with a zone"}
 
@@ -92,7 +92,7 @@ TEXT = pd.Series([""]).dtype  # pandas' own type for text, which changed in vers
 def chosen(blocks: list[Block], asked: list[str], part: int, kind: str, where: str) -> list[Block]:
     """The rows whose label has one of `asked` as its `part`."""
     known = {label[part] for block in blocks for label in block.labels} - {""}
-    kept = matched(asked, known, kind, where)
+    kept = require_symbols(asked, known, where, kind)
     blocks = [
         b.where(np.array([label[part] in kept for label in b.labels])[b.codes]) for b in blocks if b.labels
     ]

@@ -1,98 +1,68 @@
-"""Symbols as files spell them."""
+"""When two spellings name one symbol. Prices, posts, positions, instruments and orders all ask here."""
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 
-import numpy as np
-import polars as pl
-
-from hintfolio.arrays import Integers, Times
 from hintfolio.errors import unknown
-from hintfolio.readers import names
-from hintfolio.readers.numerals import Numbers
 from hintfolio.readers.plain_text import printable, restore_cell
-from hintfolio.readers.table import Columns, Table, on_every_core
 
-_COPY = re.compile(r"\s*(\(\d+\)|- copy|stock price history|historical data|historische daten)\s*$", re.I)
-_CODE = re.compile(r"[^.,]*(\.0|\.\D+)?")
-_PERIOD = re.compile(r"([-_ ](19|20)\d\d([-_]?[01]\d([-_]?[0-3]\d)?)?)+$")
-
-
-def symbol_place(numbers: Numbers, columns: Columns, taken: list[int]) -> int | None:
-    """The column of symbols: by its name, or in a file with no header, the only one of words."""
-    table = numbers.table
-    place = table.find("symbol", columns)
-    if "symbol" in columns:
-        return place
-    if not table.has_header:
-        others = [p for p in range(len(table.names)) if p not in taken and table.sample(p)]
-        return next((p for p in others if not numbers.holds(p)), None)
-    if place is None or place in taken or not (sample := table.sample(place)):
-        return None
-    if names.is_vague(table.names[place]) and all(cell.isdigit() and len(cell) != 6 for cell in sample):
-        return None
-    # A wide file can have a ticker such as SYM or CODE, whose values have fractions.
-    return None if numbers.holds(place) and not all(map(_CODE.fullmatch, sample)) else place
+_SEPARATORS = re.compile(r"[-_./: ]+")
+# EUR/USD is also written EURUSD. Shorter parts keep their separator, as AA.L is not AAL.
+_PAIR = re.compile(r"([a-z0-9]{3,})\.([a-z]{3,})")
 
 
-def coded(table: Table, place: int) -> tuple[Integers, list[str]]:
-    """Each row's symbol as a place in the list of them, and that list. An empty cell is -1."""
-    cells = table.column(place).cast(pl.String)
-    written = cells.drop_nulls().unique().to_list()
-    numbered = pl.first().cast(pl.Enum(written)).to_physical().cast(pl.Int32).fill_null(-1)
-    codes = on_every_core(cells, numbered).to_numpy()
-    symbols = [tidy(symbol) for symbol in written]
-    has_six = names.has_six_digit_codes(table.names[place]) or re.search("[가-힣]", "".join(table.names))
-    if has_six or any(re.fullmatch(r"[036]\d{5}", symbol) for symbol in symbols):
-        symbols = [symbol.zfill(6) if symbol.isdigit() else symbol for symbol in symbols]
-    if blanks := [code for code, symbol in enumerate(symbols) if not symbol]:
-        codes = np.where(np.isin(codes, blanks), -1, codes)
-    return codes, _in_one_case(symbols, codes)
-
-
-def _in_one_case(symbols: list[str], codes: Integers) -> list[str]:
-    """AAPL, aapl and Aapl in their commonest spelling. BCpC, a preferred share, is not BCPC."""
-    keys = [s.upper() if s in (s.lower(), s.capitalize()) else s for s in symbols]
-    if len(set(keys)) == len(keys):
-        return symbols
-    counts = np.bincount(codes + 1, minlength=len(symbols) + 1)[1:]
-    commonest = {key: symbol for _, key, symbol in sorted(zip(counts, keys, symbols, strict=True))}
-    return [commonest[key] for key in keys]
-
-
-def tidy(symbol: str) -> str:
-    """`symbol` without spaces around it, a guard against formulas, or the ".0" of a code kept as a float."""
+def tidy_symbol(symbol: str) -> str:
+    """`symbol` without what a spreadsheet adds: spaces, a guard against formulas, or ".0" after a code."""
     plain = restore_cell(unicodedata.normalize("NFKC", symbol).strip(" \t\n\x00"))
     return re.sub(r"""^(\d+)\.0$|^="(\d+)"$|^'(\d+)$""", r"\1\2\3", plain)
 
 
-def from_stem(stem: str, time: Times, is_one_of_many: bool) -> str:
-    """The symbol in a file's name. Files such as BTC-2021-01 and BTC-2021-02 are parts of one series."""
-    symbol = _COPY.sub("", _COPY.sub("", stem))
-    period = _PERIOD.search(symbol)
-    if is_one_of_many and period and abs(int(period[0][1:5]) - time.min().item().year) <= 1:
-        symbol = symbol[: period.start()]
-    return tidy(symbol or stem)
+def symbol_key(symbol: str) -> str:
+    """What all spellings of a symbol share: "brk.b" for BRK-B and $BRK_B, and "538" for 000538.
+
+    Two symbols can share a key, as 00123 and 000123 do. `match_symbols` keeps those apart.
+    """
+    key = _SEPARATORS.sub(".", tidy_symbol(symbol).removeprefix("$").casefold())
+    if pair := _PAIR.fullmatch(key):
+        return pair[1] + pair[2]
+    return key.lstrip("0") or "0" if key.isdigit() else key
 
 
-def listed(symbols: str | Iterable[object] | None) -> list[str] | None:
-    """The symbols that a user asked for, as a list or as "A,B"."""
-    if symbols is None:
+def match_symbols(written: Iterable[str], known: Iterable[str]) -> dict[str, str]:
+    """The `known` symbol that each of `written` means. One that fits none, or several, is left out."""
+    written = dict.fromkeys(written)
+    by_key = defaultdict(set)
+    for symbol in known:
+        by_key[symbol_key(symbol)].add(symbol)
+    matches = {}
+    for symbol in written:
+        alike = by_key[symbol_key(symbol)]
+        exact = alike & {symbol} or alike & {tidy_symbol(symbol).removeprefix("$")}
+        # A file that has both 00123 and 000123 means two shares, though the prices have only one of them.
+        fitting = exact or {s for s in alike if not (s in written and s[:1] == symbol[:1] == "0")}
+        if len(fitting) == 1:
+            matches[symbol] = min(fitting)
+    return matches
+
+
+def require_symbols(asked: Iterable[str], known: Iterable[str], where: str, kind: str = "symbol") -> set[str]:
+    """The `known` symbols that the user means by `asked`. One that fits none is an error."""
+    asked, known = list(asked), list(known)
+    matches = match_symbols(asked, known)
+    for symbol in asked:
+        if symbol not in matches:
+            raise unknown(kind, printable(symbol), map(printable, known), where=where)
+    return set(matches.values())
+
+
+def name_list(names: str | Iterable[object] | None) -> list[str] | None:
+    """The symbols or columns that a user asked for, given as a list or as "A,B"."""
+    if names is None:
         return None
-    asked = symbols.split(",") if isinstance(symbols, str) else map(str, symbols)
-    return list(dict.fromkeys(symbol.strip() for symbol in asked if symbol.strip())) or None
+    asked = names.split(",") if isinstance(names, str) else map(str, names)
+    return list(dict.fromkeys(name.strip() for name in asked if name.strip())) or None
 
 
-def matched(asked: Iterable[str], known: set[str], kind: str, where: str) -> set[str]:
-    """The `known` names that the user means by `asked`."""
-    by_loose = {loosely(name): name for name in sorted(known)}
-    for name in asked:
-        if loosely(name) not in by_loose:
-            raise unknown(kind, printable(name), map(printable, known), where=where)
-    return {name if name in known else by_loose[loosely(name)] for name in asked}
-
-
-def loosely(symbol: str) -> str:
-    """What two spellings of one symbol share: neither letter case nor a code's leading zeros."""
-    return symbol.lstrip("0") if symbol.isdigit() else symbol.casefold()
+listed = name_list

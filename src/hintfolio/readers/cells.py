@@ -10,7 +10,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hintfolio.errors import InputError, listed, unknown
-from hintfolio.readers import names
 from hintfolio.readers.plain_text import printable
 
 Mask = NDArray[np.bool_]
@@ -34,7 +33,7 @@ class NoPricesError(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class RawTable:
     name: str  # as messages call it
     stem: str  # what the table is called, which names a series that has no other name
     names: list[str]  # one a column; all empty if there is no header
@@ -88,15 +87,6 @@ class Table:
             f"{self.name}: no column is clearly {what}. {found}. "
             f'Name it with `columns={{"{role}": NAME}}`, or by its number.'
         )
-
-    def find(self, role: str, columns: Columns) -> int | None:
-        """The place of the column that plays `role`: the user's choice, or else the best name in use."""
-        if role in columns:
-            return self.named(columns[role])
-        taken = {self.named(column) for column in columns.values()}
-        places = [place for place in names.ranked(self.names, role) if place not in taken]
-        filled = [place for place in places if self.column(place).null_count() < len(self)]
-        return next(iter(filled or places), None)
 
     def named(self, column: str | int) -> int:
         """The place of a column that the user gave by its name, or by its number from 1."""

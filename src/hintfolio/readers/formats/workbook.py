@@ -10,10 +10,10 @@ import python_calamine
 
 from hintfolio.errors import InputError, unknown
 from hintfolio.readers import limits
+from hintfolio.readers.cells import SAMPLE_ROWS, RawTable, text_columns
 from hintfolio.readers.files import File
-from hintfolio.readers.header import find_header
+from hintfolio.readers.infer.header import find_header
 from hintfolio.readers.plain_text import printable
-from hintfolio.readers.table import SAMPLE_ROWS, Table, text_columns
 
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -23,7 +23,7 @@ _UNTITLED = re.compile(
 )
 
 
-def read_sheets(file: File, sheet: str | int | None) -> list[Table]:
+def read_sheets(file: File, sheet: str | int | None) -> list[RawTable]:
     """The table on `sheet`, or on every visible sheet that has anything on it."""
     try:
         _check_extent(file)
@@ -72,7 +72,7 @@ def _check_extent(file: File) -> None:
                 )
 
 
-def _table(file: File, title: str, grid: list[list[Any]], is_one_of_many: bool) -> Table:
+def _table(file: File, title: str, grid: list[list[Any]], is_one_of_many: bool) -> RawTable:
     rows = [[_text(value) for value in row] for row in grid]
     header = find_header(rows[:SAMPLE_ROWS])
     cells = text_columns(rows[header.start :], len(header.names))

@@ -4,6 +4,8 @@ import functools
 import re
 import unicodedata
 
+from hintfolio.readers.cells import Columns, RawTable
+
 _NAMES = {
     "time": """
         created_utc, created_at, post_publish_time, publish_time, published_at, published_utc,
@@ -124,6 +126,16 @@ def ranked(names: list[str], role: str) -> list[int]:
     return [
         place for _, place in sorted((ranks[fold(n)], i) for i, n in enumerate(names) if fold(n) in ranks)
     ]
+
+
+def find(table: RawTable, role: str, columns: Columns) -> int | None:
+    """The place of the column that plays `role`: the user's choice, or else the best name in use."""
+    if role in columns:
+        return table.named(columns[role])
+    taken = {table.named(column) for column in columns.values()}
+    places = [place for place in ranked(table.names, role) if place not in taken]
+    filled = [place for place in places if table.column(place).null_count() < len(table)]
+    return next(iter(filled or places), None)
 
 
 def is_counter(name: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hintfolio.arrays import Floats
-from hintfolio.readers.table import Mask, Table, first, is_missing
+from hintfolio.readers.cells import Mask, RawTable, first, is_missing
 
 _CURRENCY = (
     r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|gbx|chf|jpy|cny|cad|aud|hkd|inr|krw|rs\.?|kr\.?|zł|руб\.?|[元円원])"
@@ -60,7 +60,7 @@ _PROOFS = {".": _proof(".", ","), ",": _proof(",", ".")}
 class Numbers:
     """Reads a table's columns as numbers. A column that cannot settle its decimal mark asks the others."""
 
-    def __init__(self, table: Table, decimal: str | None) -> None:
+    def __init__(self, table: RawTable, decimal: str | None) -> None:
         self.table = table
         self.decimal = decimal
 

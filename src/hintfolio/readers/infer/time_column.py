@@ -11,10 +11,10 @@ import polars as pl
 
 from hintfolio.arrays import Integers, Times
 from hintfolio.errors import InputError, unknown
-from hintfolio.readers import names, spellings
+from hintfolio.readers.cells import Columns, Mask, RawTable, first, is_missing
+from hintfolio.readers.infer import names, spellings
+from hintfolio.readers.infer.times import DAY, Stamps, read_stamps
 from hintfolio.readers.plain_text import printable
-from hintfolio.readers.table import Columns, Mask, Table, first, is_missing
-from hintfolio.readers.times import DAY, Stamps, read_stamps
 
 _PACKED_CLOCK = re.compile(r"[0-9]{1,6}(\.0)?")  # 93000
 _ROUNDED = re.compile(r"[0-9][.,][0-9]{1,5}E\+[0-9]+")
@@ -22,8 +22,8 @@ _HOUR = np.timedelta64(1, "h")
 
 
 @dataclass(frozen=True)
-class Timeline:
-    table: Table
+class TimeColumn:
+    table: RawTable
     place: int
     clock: int | None  # a second column, with the time of day
     stamps: Stamps
@@ -91,7 +91,7 @@ class Timeline:
         return self.instants(rows, tz, is_repeat), "zoned"
 
 
-def find_timeline(table: Table, columns: Columns, date_format: str | None) -> Timeline:
+def find_time_column(table: RawTable, columns: Columns, date_format: str | None) -> TimeColumn:
     table = _with_whole_dates(table)
     place = table.named(columns["time"]) if "time" in columns else _time_place(table, date_format)
     clock = table.named(columns["clock"]) if "clock" in columns else _clock_place(table, place)
@@ -101,18 +101,18 @@ def find_timeline(table: Table, columns: Columns, date_format: str | None) -> Ti
     stamps = read_stamps(table, place, clock, date_format)
     if stamps.offset is None and any(names.says_utc(table.names[p]) for p in (place, clock or place)):
         stamps = replace(stamps, offset=np.zeros(len(table)))
-    timeline = Timeline(table, place, clock, stamps)
+    times = TimeColumn(table, place, clock, stamps)
     if not stamps.is_read.any():
-        timeline.require(table.column(place).is_not_null().to_numpy())
+        times.require(table.column(place).is_not_null().to_numpy())
         raise table.lacking("the time", "time")
     zone, *others = {cell.rpartition(" ")[2] for cell in table.sample(place)} or {""}
     if stamps.offset is None and not others and "/" in zone and zone.casefold() in _zones():
-        east = stamps.local - timeline.instants(stamps.is_read, zone_named(zone), is_later=True)
-        return replace(timeline, stamps=replace(stamps, offset=east / np.timedelta64(1, "s")))
-    return timeline
+        east = stamps.local - times.instants(stamps.is_read, zone_named(zone), is_later=True)
+        return replace(times, stamps=replace(stamps, offset=east / np.timedelta64(1, "s")))
+    return times
 
 
-def _with_whole_dates(table: Table) -> Table:
+def _with_whole_dates(table: RawTable) -> RawTable:
     """The table with the whole date under "day", if year, month and day each have a column."""
     folded = [names.fold(name) for name in table.names]
     if not {"year", "month", "day"} <= set(folded):
@@ -142,25 +142,25 @@ def _zones() -> dict[str, str]:
     return {name.casefold(): name for name in zoneinfo.available_timezones() - {"localtime", "Factory"}}
 
 
-def _share(table: Table, place: int, test: Callable[[str], object]) -> bool:
+def _share(table: RawTable, place: int, test: Callable[[str], object]) -> bool:
     """Whether most of the column's values pass `test`."""
     sample = table.sample(place)
     sample = sample[:: len(sample) // 40 + 1]
     return sum(bool(test(cell)) for cell in sample) > len(sample) / 2
 
 
-def holds_times(table: Table, place: int) -> bool:
+def holds_times(table: RawTable, place: int) -> bool:
     return table.column(place).dtype.is_temporal() or _share(table, place, spellings.is_time)
 
 
-def _has_clock(table: Table, place: int) -> bool:
+def _has_clock(table: RawTable, place: int) -> bool:
     kind = table.column(place).dtype
     if kind.is_temporal():
         return kind != pl.Date and bool((table.column(place).dt.time().to_physical() != 0).any())
     return _share(table, place, spellings.has_clock)
 
 
-def _time_place(table: Table, date_format: str | None) -> int:
+def _time_place(table: RawTable, date_format: str | None) -> int:
     """The best-named column that holds times, or else the only one that does, or else the first."""
     named = [place for place in names.ranked(table.names, "time") if table.sample(place)]
     timed = [place for place in named if holds_times(table, place)]
@@ -188,7 +188,7 @@ def _is_number(cell: str) -> bool:
     return len(cell) != 8 and cell.lstrip("-").replace(".", "", 1).isdigit()
 
 
-def _require_one(table: Table, places: list[int]) -> None:
+def _require_one(table: RawTable, places: list[int]) -> None:
     for place in places[1:]:
         if not table.column(place).equals(table.column(places[0])):
             raise InputError(
@@ -197,7 +197,7 @@ def _require_one(table: Table, places: list[int]) -> None:
             )
 
 
-def _clock_place(table: Table, place: int) -> int | None:
+def _clock_place(table: RawTable, place: int) -> int | None:
     """The column with the time of day, if the column at `place` has only the date."""
     if _has_clock(table, place):
         return None
@@ -214,7 +214,7 @@ def _clock_place(table: Table, place: int) -> int | None:
     return next((other for other in beside if _share(table, other, spellings.is_clock)), None)
 
 
-def _is_timetable(table: Table, place: int) -> bool:
+def _is_timetable(table: RawTable, place: int) -> bool:
     """Whether the column holds times such as 0930 or 93000 that fall on whole minutes."""
     return all(re.fullmatch(r"0|[012]?[0-9]?[0-5]?[0-9](00)?", cell) for cell in table.sample(place))
 

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from hintfolio.arrays import Floats, Times
-from hintfolio.readers import spellings
-from hintfolio.readers.table import Mask, Table, on_every_core
+from hintfolio.readers.cells import Mask, RawTable, on_every_core
+from hintfolio.readers.infer import spellings
 
 DAY = np.timedelta64(1, "D")
 
@@ -50,7 +50,7 @@ class Stamps:
         return self.local.view(np.int64) % 86_400_000_000 == 0
 
 
-def read_stamps(table: Table, place: int, clock: int | None, date_format: str | None) -> Stamps:
+def read_stamps(table: RawTable, place: int, clock: int | None, date_format: str | None) -> Stamps:
     """The times in the column at `place`, with the time of day from the column `clock` if there is one."""
     cells = table.column(place)
     if clock is not None:
@@ -104,7 +104,7 @@ def _typed(cells: pl.Series) -> Stamps:
     return _stamps(local, (local - universal) / np.timedelta64(1, "s"), True)
 
 
-def _formatted(table: Table, place: int, cells: pl.Series, date_format: str) -> Stamps:
+def _formatted(table: RawTable, place: int, cells: pl.Series, date_format: str) -> Stamps:
     """The user's own format. It may leave out a time of day that the cells have."""
     has_clock = bool(re.search("%[-:#]?[HIRTXsz+]", date_format))
     if has_clock:
@@ -206,7 +206,7 @@ def _are_packed_dates(numbers: Floats) -> bool:
     return dates > len(sample) / 2 or is_eight_digits
 
 
-def _spelled(table: Table, place: int, cells: pl.Series) -> Stamps:
+def _spelled(table: RawTable, place: int, cells: pl.Series) -> Stamps:
     """Any spelling: the clock is cut out of each distinct cell, and the dates are read one by one."""
     cells = cells.cast(pl.String).fill_null("")
     rows = cells.arg_unique()
@@ -226,7 +226,7 @@ def _spelled(table: Table, place: int, cells: pl.Series) -> Stamps:
     return Stamps(stamps.local[codes], offset, stamps.has_clock[codes])
 
 
-def _settled(table: Table, place: int, rows: dict[str, int]) -> dict[str, date | None]:
+def _settled(table: RawTable, place: int, rows: dict[str, int]) -> dict[str, date | None]:
     """Each text's date, under the one order of day, month and year that fits all. `rows` locate them."""
     choices = {text: spellings.readings(text) for text in rows}
     dates = {text: next(iter(found.values()), None) for text, found in choices.items()}

@@ -8,16 +8,16 @@ import pyarrow.parquet as pq
 
 from hintfolio.errors import InputError
 from hintfolio.readers import limits
+from hintfolio.readers.cells import RawTable
 from hintfolio.readers.files import File
 from hintfolio.readers.plain_text import printable
-from hintfolio.readers.table import Table
 
 MAGIC = b"PAR1"
 
 _TICKS_A_DAY = {"day": 1, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_000_000_000}
 
 
-def read_parquet(file: File) -> Table:
+def read_parquet(file: File) -> RawTable:
     try:
         # Arrow's reader reports damage as an error, where polars' own can end the process.
         # It gets its own copy: a thread that lets go of Python's memory during exit aborts the process.
@@ -53,7 +53,7 @@ def read_parquet(file: File) -> Table:
         if value and key not in table.column_names:
             fields.append((key, pl.repeat(value, table.num_rows, eager=True)))
     cells = pl.DataFrame({str(place): values for place, (_, values) in enumerate(fields)})
-    return Table(file.name, file.stem, [name.strip() for name, _ in fields], cells)
+    return RawTable(file.name, file.stem, [name.strip() for name, _ in fields], cells)
 
 
 def _fields(name: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:

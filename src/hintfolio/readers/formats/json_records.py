@@ -11,10 +11,11 @@ import numpy as np
 import polars as pl
 
 from hintfolio.errors import InputError
-from hintfolio.readers import limits, names
-from hintfolio.readers.header import find_header
-from hintfolio.readers.spellings import is_time
-from hintfolio.readers.table import SAMPLE_ROWS, NoTableError, Table, text_columns
+from hintfolio.readers import limits
+from hintfolio.readers.cells import SAMPLE_ROWS, NoTableError, RawTable, text_columns
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.header import find_header
+from hintfolio.readers.infer.spellings import is_time
 
 # X's archive wraps its JSON in an assignment.
 START = re.compile(rb'\s*(window\.[\w.]+\s*=\s*)?(?=\{\s*["}]|\[\s*[\[{\]])')
@@ -32,7 +33,7 @@ _NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
-def read_json(name: str, stem: str, data: bytes, wanted: Wanted) -> Table:
+def read_json(name: str, stem: str, data: bytes, wanted: Wanted) -> RawTable:
     """The records in `data`. Only the `wanted` fields are filled in, as a tweet has hundreds."""
     first_line = data[: limits.LINE_BYTES].partition(b"\n")[0].strip()
     is_lines = first_line.startswith(b"{") and first_line.endswith(b"}")
@@ -50,7 +51,7 @@ def read_json(name: str, stem: str, data: bytes, wanted: Wanted) -> Table:
     if not fields:
         raise NoTableError(f"{name}: the JSON has no records. Export or download it again.")
     cells = pl.DataFrame({str(place): values for place, values in enumerate(fields.values())})
-    return Table(name, stem, list(fields), cells, unit="record")
+    return RawTable(name, stem, list(fields), cells, unit="record")
 
 
 def _check_depth(name: str, data: bytes) -> None:
@@ -262,7 +263,7 @@ def _fields(name: str, records: Iterator[Any], wanted: Wanted) -> dict[str, pl.S
     }
 
 
-def _grid(name: str, stem: str, records: list[list[Any]]) -> Table:
+def _grid(name: str, stem: str, records: list[list[Any]]) -> RawTable:
     """Rows that are lists, as exchanges give their candles."""
     rows = [[_text(cell) for cell in record] for record in records]
     limits.check_shape(name, len(rows), max(map(len, rows)))

@@ -9,11 +9,11 @@ import polars as pl
 
 from hintfolio.arrays import Times
 from hintfolio.errors import InputError
-from hintfolio.readers import names
-from hintfolio.readers.numerals import Numbers
-from hintfolio.readers.symbols import tidy
-from hintfolio.readers.table import Columns, NoPricesError, Table
-from hintfolio.readers.timeline import holds_times
+from hintfolio.readers.cells import Columns, NoPricesError, RawTable
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.numerals import Numbers
+from hintfolio.readers.infer.time_column import holds_times
+from hintfolio.readers.symbols import tidy_symbol
 
 FIELDS = ("open", "high", "low", "close", "adjusted", "volume", "carry")
 _LETTERS = dict(zip("ohlcv", ("open", "high", "low", "close", "volume"), strict=True))
@@ -28,7 +28,7 @@ class Quote:
     places: dict[str, int]  # by field
 
 
-def refuse_posts(table: Table, columns: Columns) -> None:
+def refuse_posts(table: RawTable, columns: Columns) -> None:
     """Refuse a table of words that names no price, so that its ids and counts are not taken for prices."""
     if "close" in columns or names.ranked(table.names, "close") or names.ranked(table.names, "adjusted"):
         return
@@ -58,7 +58,7 @@ def find_quotes(
     if is_chosen or (_has_close(places) and not _is_ticker(table, places, free, is_long)):
         name = table.names[places["close"]] if "close" in columns else ""
         is_symbol = name and not is_long and not names.is_known(name) and len(places) == 1
-        return [Quote(tidy(name) if is_symbol else None, places)]
+        return [Quote(tidy_symbol(name) if is_symbol else None, places)]
     quotes = _grouped(table, [(*parts, p) for p in free if (parts := _split(table.names[p]))])
     numeric = [place for place in free if numbers.holds(place)]
     strangers = [table.names[place] for place in numeric if quotes and not _split(table.names[place])]
@@ -75,12 +75,12 @@ def _has_close(places: dict[str, int]) -> bool:
     return "close" in places or "adjusted" in places
 
 
-def _by_name(table: Table, columns: Columns, taken: set[int]) -> dict[str, int]:
+def _by_name(table: RawTable, columns: Columns, taken: set[int]) -> dict[str, int]:
     if "close" in columns:  # the user's choice is not replaced by an adjusted close
         fields = [field for field in FIELDS if field != "adjusted" or field in columns]
     else:
         fields = list(FIELDS)
-    found = {field: table.find(field, columns) for field in fields}
+    found = {field: names.find(table, field, columns) for field in fields}
     places = {
         f: place for f, place in found.items() if place is not None and (f in columns or place not in taken)
     }
@@ -101,7 +101,7 @@ def _by_name(table: Table, columns: Columns, taken: set[int]) -> dict[str, int]:
     return places
 
 
-def _is_ticker(table: Table, places: dict[str, int], free: list[int], is_long: bool) -> bool:
+def _is_ticker(table: RawTable, places: dict[str, int], free: list[int], is_long: bool) -> bool:
     """Whether what looks like the close is a ticker among many, as SON and NAV are."""
     name = table.names[places.get("close", places.get("adjusted", 0))]
     strangers = [p for p in free if not names.is_known(table.names[p]) and table.names[p].isupper()]
@@ -122,11 +122,11 @@ def _split(name: str) -> tuple[str, str] | None:
     return max(fitting, key=lambda pair: len(pair[1]), default=None)
 
 
-def _grouped(table: Table, columns: list[tuple[str, str, int]]) -> list[Quote]:
+def _grouped(table: RawTable, columns: list[tuple[str, str, int]]) -> list[Quote]:
     """A series for each ticker that has a close, from the (ticker, field, place) of each column."""
     groups: dict[str, list[tuple[str, int]]] = {}
     for ticker, field, place in columns:
-        groups.setdefault(tidy(ticker), []).append((field, place))
+        groups.setdefault(tidy_symbol(ticker), []).append((field, place))
     quotes = []
     for ticker, group in groups.items():
         fields = [field for field, _ in group]
@@ -208,7 +208,7 @@ def _wide(
         raise table.lacking("the closing price", "close")
     if len(kept) == 1:
         others = {field: place for field, place in places.items() if field in ("volume", "carry")}
-        return [Quote(None if is_long else tidy(table.names[kept[0]]), {"close": kept[0], **others})]
+        return [Quote(None if is_long else tidy_symbol(table.names[kept[0]]), {"close": kept[0], **others})]
     bars = _as_bars(numbers, kept[:4], times) if 4 <= len(kept) <= 12 else {}
     if bars and _touch(numbers, [bars["open"], bars["close"]]):
         roles = ", ".join(f'"{field}": {place + 1}' for field, place in bars.items())
@@ -216,7 +216,7 @@ def _wide(
             f"{table.name}: it holds one series' open, high, low and close, under unknown names. Pass "
             f"`columns={{{roles}}}`."
         )
-    return [Quote(tidy(table.names[place]), {"close": place}) for place in kept]
+    return [Quote(tidy_symbol(table.names[place]), {"close": place}) for place in kept]
 
 
 def _touch(numbers: Numbers, places: list[int]) -> bool:

@@ -12,10 +12,11 @@ from pathlib import Path
 import polars as pl
 
 from hintfolio.errors import InputError
-from hintfolio.readers import limits, names
+from hintfolio.readers import limits
+from hintfolio.readers.cells import SAMPLE_ROWS, NoTableError, RawTable, text_columns
 from hintfolio.readers.files import Bytes, File
-from hintfolio.readers.header import Header, Row, find_header, time_places
-from hintfolio.readers.table import SAMPLE_ROWS, NoTableError, Table, text_columns
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.header import Header, Row, find_header, time_places
 
 _SEPARATORS = "\t;|,"
 # Spaces part the cells of a text table: wide gaps only, or all but the one in "2024-01-31 09:30", or all.
@@ -57,7 +58,7 @@ class _Votes:
     has_names: bool  # whether a row of that width names a time
 
 
-def read_delimited(file: File, data: Bytes) -> Table:
+def read_delimited(file: File, data: Bytes) -> RawTable:
     """The table in `data`, which is the file's text in UTF-8 with plain line ends."""
     name = file.name
     limits.check_lines(name, data)

@@ -7,9 +7,9 @@ from itertools import accumulate
 
 import polars as pl
 
-from hintfolio.readers import names
-from hintfolio.readers.spellings import is_time
-from hintfolio.readers.table import Table
+from hintfolio.readers.cells import RawTable
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.spellings import is_time
 
 Row = list[str]
 
@@ -25,8 +25,8 @@ class Header:
     tickers: Row | None
     titles: int
 
-    def table(self, name: str, stem: str, cells: pl.DataFrame) -> Table:
-        return Table(name, stem, self.names, cells, self.start + 1, self.tickers, self.titles)
+    def table(self, name: str, stem: str, cells: pl.DataFrame) -> RawTable:
+        return RawTable(name, stem, self.names, cells, self.start + 1, self.tickers, self.titles)
 
 
 def time_places(row: Row) -> list[int]:

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from datetime import date
 
-from hintfolio.readers.names import fold
+from hintfolio.readers.infer.names import fold
 
 _MONTHS = """
     january januar jänner janvier enero gennaio janeiro januari stycznia styczeń ocak января январь

@@ -1,0 +1,67 @@
+"""Which column of a table holds its symbols, and the symbol in a file's name."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from hintfolio.arrays import Integers, Times
+from hintfolio.readers.cells import Columns, RawTable, on_every_core
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.numerals import Numbers
+from hintfolio.readers.symbols import tidy_symbol
+
+_COPY = re.compile(r"\s*(\(\d+\)|- copy|stock price history|historical data|historische daten)\s*$", re.I)
+_CODE = re.compile(r"[^.,]*(\.0|\.\D+)?")
+_PERIOD = re.compile(r"([-_ ](19|20)\d\d([-_]?[01]\d([-_]?[0-3]\d)?)?)+$")
+
+
+def symbol_place(numbers: Numbers, columns: Columns, taken: list[int]) -> int | None:
+    """The column of symbols: by its name, or in a file with no header, the only one of words."""
+    table = numbers.table
+    place = names.find(table, "symbol", columns)
+    if "symbol" in columns:
+        return place
+    if not table.has_header:
+        others = [p for p in range(len(table.names)) if p not in taken and table.sample(p)]
+        return next((p for p in others if not numbers.holds(p)), None)
+    if place is None or place in taken or not (sample := table.sample(place)):
+        return None
+    if names.is_vague(table.names[place]) and all(cell.isdigit() and len(cell) != 6 for cell in sample):
+        return None
+    # A wide file can have a ticker such as SYM or CODE, whose values have fractions.
+    return None if numbers.holds(place) and not all(map(_CODE.fullmatch, sample)) else place
+
+
+def coded(table: RawTable, place: int) -> tuple[Integers, list[str]]:
+    """Each row's symbol as a place in the list of them, and that list. An empty cell is -1."""
+    cells = table.column(place).cast(pl.String)
+    written = cells.drop_nulls().unique().to_list()
+    numbered = pl.first().cast(pl.Enum(written)).to_physical().cast(pl.Int32).fill_null(-1)
+    codes = on_every_core(cells, numbered).to_numpy()
+    symbols = [tidy_symbol(symbol) for symbol in written]
+    has_six = names.has_six_digit_codes(table.names[place]) or re.search("[가-힣]", "".join(table.names))
+    if has_six or any(re.fullmatch(r"[036]\d{5}", symbol) for symbol in symbols):
+        symbols = [symbol.zfill(6) if symbol.isdigit() else symbol for symbol in symbols]
+    if blanks := [code for code, symbol in enumerate(symbols) if not symbol]:
+        codes = np.where(np.isin(codes, blanks), -1, codes)
+    return codes, _in_one_case(symbols, codes)
+
+
+def _in_one_case(symbols: list[str], codes: Integers) -> list[str]:
+    """AAPL, aapl and Aapl in their commonest spelling. BCpC, a preferred share, is not BCPC."""
+    keys = [s.upper() if s in (s.lower(), s.capitalize()) else s for s in symbols]
+    if len(set(keys)) == len(keys):
+        return symbols
+    counts = np.bincount(codes + 1, minlength=len(symbols) + 1)[1:]
+    commonest = {key: symbol for _, key, symbol in sorted(zip(counts, keys, symbols, strict=True))}
+    return [commonest[key] for key in keys]
+
+
+def from_stem(stem: str, time: Times, is_one_of_many: bool) -> str:
+    """The symbol in a file's name. Files such as BTC-2021-01 and BTC-2021-02 are parts of one series."""
+    symbol = _COPY.sub("", _COPY.sub("", stem))
+    period = _PERIOD.search(symbol)
+    if is_one_of_many and period and abs(int(period[0][1:5]) - time.min().item().year) <= 1:
+        symbol = symbol[: period.start()]
+    return tidy_symbol(symbol or stem)
