@@ -9,7 +9,6 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
 from hintfolio.account.fills import Quotes
 from hintfolio.account.terms import Trading
@@ -186,7 +185,7 @@ def _checked(
         return Check(kind, name, "unrepeatable", f'The {kind} "{name}" {error}.')
     if moved is None:
         return Check(kind, name, "passed")
-    time, cut = (when(pd.Timestamp(time)) for time in (moved.time, moved.cut))
+    time, cut = when(moved.time), when(moved.cut)
     message = (
         f'The {kind} "{name}" looks ahead: "{moved.name}" of {moved.symbol} on {time} moved when the data '
         f"after {cut} was {moved.how}."

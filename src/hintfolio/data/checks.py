@@ -1,16 +1,21 @@
 """What in the data would spoil a study, and how to mend it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
 
-from hintfolio.arrays import Floats, Integers, Times
-from hintfolio.data.faults import Case, post_faults, price_faults, when
+from hintfolio.arrays import Floats, Times
+from hintfolio.data.faults import Case, post_faults, price_faults
+from hintfolio.data.market import Market
+from hintfolio.data.prices import markets_of, rows_by_symbol
+from hintfolio.data.times import instants, when
 from hintfolio.errors import InputError, listed, unknown
 from hintfolio.readers.plain_text import printable
+from hintfolio.readers.provenance import Provenance
+from hintfolio.readers.symbols import match_symbols
 
 KINDS = (
     *("non-positive", "split", "unit", "spike"),  # these can stop a study
@@ -39,35 +44,33 @@ def check_data(
     `accept` names what the user vouches for, as "split", "split:AAPL" or "split:AAPL:2020-08-31". Such a
     finding no longer blocks. A price at or below zero cannot be accepted, as it has no return.
     """
-    accepted = _accepted(accept)
-    source = prices.attrs.get("source", {})
-    paths = source.get("paths", ())
-    file = f"{printable(PurePath(paths[0]).name)}: " if len(paths) == 1 else ""
-    times = _times(prices)
-    columns = {
-        name: prices[name].to_numpy(float, na_value=np.nan) for name in (*_PRICES, "volume") if name in prices
-    }
-    posted = None if posts is None else _posted(posts)
+    markets = markets_of(prices[prices["close"].notna()])
+    return check_markets(markets, Provenance.of(prices), posts, accept)
+
+
+def check_markets(
+    markets: Sequence[Market], source: Provenance, posts: pd.DataFrame | None, accept: Iterable[str]
+) -> list[Finding]:
+    accepted, file = _accepted(accept), _file_of(source)
+    posted = {} if posts is None else _post_times(posts)
+    matches = match_symbols(posted, [market.symbol for market in markets])
+    posted |= {symbol: posted[written] for written, symbol in matches.items()}
     findings: list[Finding] = []
-    for symbol, rows in _groups(prices, times):
-        rows = rows[~np.isnan(columns["close"][rows])]
-        if not len(rows):
-            continue
-        time, bars = times[rows], {name: values[rows] for name, values in columns.items()}
-        findings += _non_positive(symbol, time, bars, source.get("non_positive", {}), file)
-        cases = price_faults(time, bars)
-        if posted is not None:
-            cases += post_faults(posted.get(symbol), time, has_others=None in posted)
-        findings += _grouped(symbol, cases, accepted, file)
+    for market in markets:
+        findings += _non_positive(market.symbol, market.time, market.bars, source.non_positive, file)
+        cases = price_faults(market.time, market.bars)
+        if posts is not None:
+            cases += post_faults(posted.get(market.symbol), market.time, has_others="" in posted)
+        findings += _grouped(market.symbol, cases, accepted, file)
     return sorted(findings, key=lambda finding: not finding.blocking)
 
 
 def check_posts(posts: pd.DataFrame) -> list[Finding]:
     """The faults that posts show without prices: symbols whose posts stop before the others' do."""
-    end = _times(posts)[[_times(posts).argmax()]]
+    end = instants(posts["time"]).max(keepdims=True)
     return [
         finding
-        for symbol, times in _posted(posts).items()
+        for symbol, times in _post_times(posts).items()
         if len(times) >= 20  # a few passing mentions cannot be said to stop
         for finding in _grouped(
             symbol or "The file", list(post_faults(times, end, has_others=False)), set(), ""
@@ -89,31 +92,14 @@ def _accepted(accept: Iterable[str]) -> set[str]:
     return {entry.strip().casefold() for entry in entries}
 
 
-def _times(frame: pd.DataFrame) -> Times:
-    """The frame's times, in UTC if they have a zone."""
-    times = pd.DatetimeIndex(frame["time"])
-    return (times if times.tz is None else times.tz_convert(None)).to_numpy("M8[us]")
+def _file_of(source: Provenance) -> str:
+    """The start of a message about one file."""
+    return f"{printable(PurePath(source.paths[0]).name)}: " if len(source.paths) == 1 else ""
 
 
-def _groups(frame: pd.DataFrame, times: Times) -> Iterator[tuple[str, Integers]]:
-    """Each symbol, with its rows in order of time."""
-    codes, symbols = pd.factorize(frame["symbol"], sort=True)
-    codes = codes.astype(np.min_scalar_type(-len(symbols) - 1))  # small integers sort in one pass
-    is_in_order = bool((times[1:] >= times[:-1]).all())
-    order = np.argsort(codes, kind="stable") if is_in_order else np.lexsort((times, codes))
-    bounds = np.searchsorted(codes[order], np.arange(len(symbols) + 1))
-    for code, symbol in enumerate(symbols):
-        yield str(symbol), order[bounds[code] : bounds[code + 1]]
-
-
-def _posted(posts: pd.DataFrame) -> dict[str | None, Times]:
-    """The times of the posts by symbol, in order. Those with no symbol are under None."""
-    times = _times(posts)
-    if "symbol" not in posts:
-        return {None: np.sort(times)}
-    posted: dict[str | None, Times] = {symbol: times[rows] for symbol, rows in _groups(posts, times)}
-    nameless = times[posts["symbol"].isna().to_numpy()]
-    return posted | ({None: np.sort(nameless)} if len(nameless) else {})
+def _post_times(posts: pd.DataFrame) -> dict[str, Times]:
+    times = instants(posts["time"])
+    return {symbol: times[rows] for symbol, rows in rows_by_symbol(posts).items()}
 
 
 def _grouped(symbol: str, cases: list[Case], accepted: set[str], file: str) -> Iterator[Finding]:

@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hintfolio.data.checks import check_data
+from hintfolio.data.checks import check_markets
 from hintfolio.data.market import Market
 from hintfolio.data.prices import long_prices, markets_of, zone_of
 from hintfolio.data.times import moment
 from hintfolio.errors import InputError, listed
+from hintfolio.readers.provenance import Provenance
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Data:
     markets: tuple[Market, ...]
     zone: tzinfo | None
     has_posts: bool
+    provenance: Provenance  # of the prices
     read: tuple[str, ...]  # a line on each thing that was read from files
     warnings: tuple[str, ...]
 
@@ -39,7 +41,7 @@ class Data:
         vocabulary: bool,
         run: Callable[[Any, int], Iterable[Market]],
     ) -> Data:
-        long = long_prices(prices)
+        long, provenance = long_prices(prices), Provenance.of(prices)
         zone = zone_of(long)
         if end is not None:
             long = long[long["time"] <= moment(end, zone, name="end", last=True)]
@@ -60,23 +62,23 @@ class Data:
         elif calendar is not None:
             from hintfolio.data.calendars import Sessions
 
-            # Only a later signal would use it, and that is no time to learn that the name is wrong.
+            # Refuse a misspelled calendar now, and not on the day when a signal first needs it.
             last = max(market.time[-1] for market in markets)
             Sessions.around(calendar, last, last)
-        findings = check_data(long, posts, accept=accept)
+        findings = check_markets(markets, provenance, posts, accept)
         if blocking := [finding.message for finding in findings if finding.blocking]:
             more = (
                 f" There are {len(blocking) - 1} more: `hintfolio check` lists them." if blocking[1:] else ""
             )
             raise InputError(blocking[0] + more)
-        read = [source["summary"] for source in map(_source, (long, posts)) if source]
+        read = [source.summary for source in (provenance, Provenance.of(posts)) if source.summary]
         warnings = (*notes, *(finding.message for finding in findings))
-        return cls(long, tuple(markets), zone, posts is not None, tuple(read), warnings)
+        return cls(long, tuple(markets), zone, posts is not None, provenance, tuple(read), warnings)
 
     @property
     def source(self) -> str:
         """The price file's name, as the start of a message."""
-        paths = _source(self.prices).get("paths", [])
+        paths = self.provenance.paths
         return f"{listed([Path(path).name for path in paths])}: " if paths else ""
 
     def bar_time(self, start: object) -> np.datetime64 | None:
@@ -84,11 +86,6 @@ class Data:
         if start is None:
             return None
         return moment(start, self.zone, name="start", last=False).as_unit("us").to_datetime64()
-
-
-def _source(frame: pd.DataFrame | None) -> dict[str, Any]:
-    source = None if frame is None else frame.attrs.get("source")
-    return source if isinstance(source, dict) else {}
 
 
 def _stamp(time: np.datetime64, zone: tzinfo | None) -> pd.Timestamp:

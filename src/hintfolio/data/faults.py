@@ -8,6 +8,7 @@ import pandas as pd
 
 from hintfolio.arrays import Floats, Times
 from hintfolio.data.jumps import Jump, find_jumps
+from hintfolio.data.times import when
 
 _DAY = np.timedelta64(1, "D")
 _STALE_BARS = 5
@@ -23,10 +24,6 @@ class Case:
     time: np.datetime64
     message: str
     is_blocking: bool = False
-
-
-def when(time: np.datetime64) -> str:
-    return str(time.astype("M8[m]")).replace("T00:00", "").replace("T", " ")
 
 
 def price_faults(time: Times, bars: dict[str, Floats]) -> list[Case]:

@@ -31,7 +31,7 @@ class Market:
 
     def __post_init__(self) -> None:
         # The ledger trades these very arrays, so a user's function must not change them in place.
-        for values in (*self._bars().values(), *self.columns.values()):
+        for values in (*self.bars.values(), *self.columns.values()):
             values.flags.writeable = False
 
     def __len__(self) -> int:
@@ -40,7 +40,7 @@ class Market:
     @property
     def frame(self) -> pd.DataFrame:
         """The bars as a frame with a time index, for features written in pandas."""
-        return pd.DataFrame({**self._bars(), **self.columns}, index=pd.DatetimeIndex(self.time, name="time"))
+        return pd.DataFrame({**self.bars, **self.columns}, index=pd.DatetimeIndex(self.time, name="time"))
 
     @property
     def log_returns(self) -> Floats:
@@ -51,7 +51,7 @@ class Market:
 
     def until(self, stop: int) -> Market:
         """The market as it was known before bar `stop`."""
-        bars: dict[str, Any] = {name: values[:stop] for name, values in self._bars().items()}
+        bars: dict[str, Any] = {name: values[:stop] for name, values in self.bars.items()}
         columns = {name: values[:stop] for name, values in self.columns.items()}
         board = None if self.board is None else self.board.until(stop)
         return replace(self, time=self.time[:stop], columns=columns, board=board, **bars)
@@ -69,6 +69,8 @@ class Market:
         }
         return replace(self, close=1 / self.close, open=open_, high=high, low=low, columns=columns)
 
-    def _bars(self) -> dict[str, Floats]:
+    @property
+    def bars(self) -> dict[str, Floats]:
+        """Those of open, high, low, close and volume that the market has."""
         named = {name: getattr(self, name) for name in ("open", "high", "low", "close", "volume")}
         return {name: values for name, values in named.items() if values is not None}

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hintfolio.arrays import Integers
 from hintfolio.data.market import Market
+from hintfolio.data.times import instants
 from hintfolio.errors import InputError
 
 _BAR_COLUMNS = ("open", "high", "low", "close", "volume")
@@ -48,19 +50,30 @@ def long_prices(prices: pd.DataFrame | pd.Series) -> pd.DataFrame:
 
 def markets_of(prices: pd.DataFrame) -> list[Market]:
     """A long frame's markets, in the order of their symbols."""
-    time = prices["time"] if zone_of(prices) is None else prices["time"].dt.tz_convert(None)
-    times = time.to_numpy("datetime64[us]")
+    times = instants(prices["time"])
     numeric = prices.drop(columns=["time", "symbol"]).select_dtypes(["number", "bool"])
     values = {str(name): column.to_numpy(float, na_value=np.nan) for name, column in numeric.items()}
     markets = []
-    for symbol, unordered in sorted(prices.groupby("symbol", sort=False).indices.items()):
-        rows = unordered[np.argsort(times[unordered], kind="stable")]
-        rows = _without_repeats(symbol, rows, times, values["close"])
+    for symbol, all_rows in rows_by_symbol(prices).items():
+        rows = _without_repeats(symbol, all_rows, times, values["close"])
         own = {name: column[rows] for name, column in values.items()}
         bars: dict[str, Any] = {name: own.pop(name) for name in _BAR_COLUMNS if name in own}
         known = {name: column for name, column in bars.items() if not np.isnan(column).all()}
         markets.append(Market(symbol, times[rows], columns=own, **known))
     return markets
+
+
+def rows_by_symbol(frame: pd.DataFrame) -> dict[str, Integers]:
+    """Each symbol's rows in order of time, with the symbols sorted. Rows with no symbol are under ""."""
+    times = instants(frame["time"])
+    named = frame["symbol"].astype("string").fillna("") if "symbol" in frame else pd.Series("", frame.index)
+    codes, symbols = pd.factorize(named, sort=True)
+    codes = codes.astype(np.min_scalar_type(len(symbols)))  # NumPy sorts small integers in one pass
+    groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return {
+        symbol: rows[np.argsort(times[rows], kind="stable")]
+        for symbol, rows in zip(symbols, groups, strict=False)
+    }
 
 
 def zone_of(prices: pd.DataFrame) -> tzinfo | None:

@@ -14,7 +14,7 @@ _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d.*")
 
 
 def instants(time: pd.Series) -> Any:
-    """Times as `Market.time` has them."""
+    """Times as `Market.time` has them: in microseconds, and in UTC if they have a zone."""
     return (time if time.dt.tz is None else time.dt.tz_convert(None)).to_numpy("datetime64[us]")
 
 
@@ -40,7 +40,9 @@ def moment(given: object, zone: tzinfo | None, *, name: str, last: bool) -> pd.T
     return time.tz_convert(zone)
 
 
-def when(time: pd.Timestamp) -> str:
+def when(time: pd.Timestamp | np.datetime64) -> str:
+    """A time as messages write it: the date, and the time of day if it has one."""
+    time = pd.Timestamp(time)
     return f"{time:%Y-%m-%d}" if time == time.normalize() else f"{time:%Y-%m-%d %H:%M}"
 
 
