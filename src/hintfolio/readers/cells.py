@@ -24,10 +24,6 @@ _MISSING = re.compile(
 )
 
 
-class NoTableError(InputError):
-    """There are no dated rows here: a mistake in a file, but ordinary in a workbook's sheet of notes."""
-
-
 class NoPricesError(InputError):
     """The table holds posts, and was given as prices."""
 
@@ -49,10 +45,6 @@ class RawTable:
     @property
     def has_header(self) -> bool:
         return any(self.names)
-
-    @property
-    def row_numbers(self) -> NDArray[np.uint32]:
-        return np.arange(self.first_row, self.first_row + len(self), dtype=np.uint32)
 
     def column(self, place: int) -> pl.Series:
         return self.cells.to_series(place)
@@ -80,10 +72,10 @@ class RawTable:
     def lacking(self, what: str, role: str) -> InputError:
         """The error for a column that cannot be found."""
         if len(self.names) == 1 and self.unit == "row":
-            return NoTableError(f"{self.name}: it has one column. In Excel, part it with Text to Columns.")
+            return InputError(f"{self.name}: it has one column. In Excel, part it with Text to Columns.")
         labels = listed([self.label(place) for place in range(len(self.names))], 12)
         found = f"Its columns are {labels}" if self.has_header else "It has no header"
-        return (NoTableError if role == "time" else InputError)(
+        return InputError(
             f"{self.name}: no column is clearly {what}. {found}. "
             f'Name it with `columns={{"{role}": NAME}}`, or by its number.'
         )

@@ -77,9 +77,9 @@ def read_posts(
     if count := posts["symbol"].drop_nulls().n_unique():
         what += f" on {counted(count, 'symbol')}"
     if posts.height > distinct:
-        reading.notes[f"a post counts for each of its symbols, which makes {posts.height:,} rows"] = None
+        reading.note(f"a post counts for each of its symbols, which makes {posts.height:,} rows")
     if nameless := posts["symbol"].null_count():
-        reading.notes[f"no symbol is given for {nameless:,}"] = None
+        reading.note(f"no symbol is given for {nameless:,}")
     frame = posts.select("time", "symbol", "text").to_pandas().astype({"symbol": TEXT, "text": TEXT})
     frame["time"] = frame["time"].dt.tz_localize("UTC")
     return reading.stamp(frame, what, records=records)
@@ -96,7 +96,7 @@ def _posts(table: RawTable, reading: Reading) -> pl.DataFrame:
     if times.stamps.offset is None and "time" not in columns:
         times = _zoned_twin(times)
     places = _places(table, columns, times)
-    reading.describe(table, {role: found for role, found in places.items() if found})
+    reading.describe(table, places)
     text = _text(table, places["title"], places["text"])
     is_dated = times.stamps.is_read
     if not is_dated.all():
@@ -110,7 +110,7 @@ def _posts(table: RawTable, reading: Reading) -> pl.DataFrame:
     identity = _column(table, places["id"][0]) if places["id"] else pl.lit(None, pl.String)
     if is_date.any():
         _refuse_months(times)
-        reading.notes["a post with only a date counts as written at the end of that day"] = None
+        reading.note("a post with only a date counts as written at the end of that day")
         local = times.stamps.local
         ends = np.where(is_date, local + DAY - np.timedelta64(1, "us"), local)
         times = replace(times, stamps=replace(times.stamps, local=ends))
@@ -211,10 +211,7 @@ def _symbols(table: RawTable, places: list[int]) -> pl.Expr:
     for place in places:
         codes, cells = coded(table, place)
         is_tag = names.fold(table.names[place]).startswith(("entities", "cashtags"))
-        joined = [_listed_in(cell, is_tag) for cell in cells]
-        choices.append(
-            pl.Series([*joined, None], dtype=pl.String).gather(np.where(codes < 0, len(cells), codes))
-        )
+        choices.append(pl.Series([_listed_in(cell, is_tag) for cell in cells], dtype=pl.String).gather(codes))
     return pl.coalesce(*choices, pl.lit(None, pl.String))
 
 
@@ -253,17 +250,11 @@ def _by_symbol(posts: pl.DataFrame, reading: Reading) -> pl.DataFrame:
 
 def _without_duplicates(posts: pl.DataFrame) -> pl.DataFrame:
     """The posts oldest first, without those that repeat another's time, symbol, text and id."""
+    posts = posts.sort("time", maintain_order=True)
     time = posts["time"].to_numpy()
-    if (time[1:] < time[:-1]).any():
-        posts = posts.sort("time", maintain_order=True)
-        time = posts["time"].to_numpy()
+    # Only posts that share their time with another need their text compared.
     is_tied = time[1:] == time[:-1]
-    rows = np.flatnonzero(np.r_[False, is_tied] | np.r_[is_tied, False])
+    tied = np.flatnonzero(np.r_[False, is_tied] | np.r_[is_tied, False])
     is_kept = np.ones(len(time), bool)
-    is_kept[rows] = (
-        posts[rows]
-        .select(pl.struct("time", "symbol", "text", "id").is_first_distinct())
-        .to_series()
-        .to_numpy()
-    )
+    is_kept[tied] = posts[tied].select("time", "symbol", "text", "id").to_struct().is_first_distinct()
     return posts if is_kept.all() else posts.filter(is_kept)

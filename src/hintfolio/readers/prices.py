@@ -7,15 +7,14 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Floats
-from hintfolio.readers.cells import Columns, Mask, RawTable, first
+from hintfolio.readers.cells import Columns, Mask
+from hintfolio.readers.dated_rows import DatedRows, read_blocks
 from hintfolio.readers.files import Paths
 from hintfolio.readers.infer.numerals import Numbers
 from hintfolio.readers.infer.price_layout import FIELDS, Quote, find_quotes, refuse_posts
-from hintfolio.readers.infer.symbol_column import coded, from_stem, symbol_place
-from hintfolio.readers.infer.time_column import TimeColumn, find_time_column
 from hintfolio.readers.reading import Reading
-from hintfolio.readers.series import Block, Series, chosen, merged
-from hintfolio.readers.symbols import name_list, symbol_key
+from hintfolio.readers.series import Block, MergedRows, chosen, merged
+from hintfolio.readers.symbols import match_symbols, name_list
 
 _PRICES = ("open", "high", "low", "close")
 _OWN = ("time", "symbol", *_PRICES, "volume")
@@ -65,8 +64,7 @@ def read_prices(
         decimal=decimal,
         extra=[name for name in name_list(extra) or () if name not in _OWN],
     )
-    parts = reading.parts(lambda table: _blocks(table, reading), is_wanted=lambda path: True)
-    blocks = [_named(block, stem, len(parts) > 1) for stem, found in parts for block in found]
+    blocks = read_blocks(reading, _blocks, names_lone=True, vet=refuse_posts)
     if "symbols" in reading.options:
         blocks = chosen(blocks, reading.options["symbols"], 0, "symbol", reading.name)
     series = merged(blocks, reading, "price")
@@ -77,53 +75,24 @@ def read_prices(
     return reading.stamp(frame, series.described("bar") + (", inverted" if invert else ""), **faults)
 
 
-def _blocks(table: RawTable, reading: Reading) -> tuple[str, list[Block]]:
-    """The table's stem, and a block for each series in it."""
-    options, columns = reading.options, reading.columns
-    refuse_posts(table, columns)
-    times = find_time_column(table, columns, options.get("date_format"))
-    numbers = Numbers(table, options.get("decimal"))
-    extras = {name: table.named(name) for name in options.get("extra", ())}
-    symbol = symbol_place(numbers, columns, times.places)
-    taken = {*times.places, *extras.values(), *([] if symbol is None else [symbol])}
-    quotes = find_quotes(numbers, columns, taken, times.stamps.local, is_long=symbol is not None)
-    _describe(reading, times, symbol, quotes)
-
-    codes, labels = (np.zeros(len(table), np.int32), [""]) if symbol is None else coded(table, symbol)
-    time, kind = times.bar_times(codes, options.get("tz"))
-    is_dated = times.stamps.is_read
-    rows = table.row_numbers
-    blocks = []
-    for quote in quotes:
-        if quote.symbol and not _is_asked(quote.symbol, options.get("symbols")):
-            blocks.append(Block("", rows[:0], kind, time[:0], codes[:0], [(quote.symbol,)], {}))
-            continue
-        values = _bars(numbers, quote, is_dated, reading)
-        has_price = np.isfinite(values["close"])
-        times.require(has_price)
-        kept = has_price & is_dated
-        if symbol is not None and (is_nameless := kept & (codes < 0)).any():
-            raise table.fault(first(is_nameless), symbol, "is no symbol. Fill it in, or remove the row.")
-        values |= {name: numbers.read(place, kept) for name, place in extras.items()}
-        reading.skip("with no price", is_dated.sum() - kept.sum())
-        named = [(quote.symbol or label,) for label in labels]
-        blocks.append(
-            Block(f"{table.name}, {table.unit}", rows, kind, time, codes, named, values).where(kept)
-        )
-    reading.skip_undated(table, is_dated)
-    return table.stem, blocks
-
-
-def _is_asked(symbol: str, asked: list[str] | None) -> bool:
-    return asked is None or symbol_key(symbol) in map(symbol_key, asked)
-
-
-def _describe(reading: Reading, times: TimeColumn, symbol: int | None, quotes: list[Quote]) -> None:
-    places = {"time": times.places} | ({} if symbol is None else {"symbol": [symbol]})
-    for field in FIELDS:
-        if found := [quote.places[field] for quote in quotes if field in quote.places]:
-            places[field] = found
-    reading.describe(times.table, places)
+def _blocks(rows: DatedRows) -> list[Block]:
+    """A block for each series in the table."""
+    table, reading, asked = rows.table, rows.reading, rows.reading.options.get("symbols")
+    extras = {name: table.named(name) for name in reading.options.get("extra", ())}
+    free = [place for place in rows.free if place not in extras.values()]
+    quotes = find_quotes(
+        rows.numbers, reading.columns, free, rows.times.stamps.local, rows.symbol is not None
+    )
+    rows.describe({field: [q.places[field] for q in quotes if field in q.places] for field in FIELDS})
+    named = [quote.symbol for quote in quotes if quote.symbol]
+    unasked = set(named) - set(match_symbols(asked, named).values()) if asked else set()
+    blocks = [Block.empty(unasked)]
+    for quote in (quote for quote in quotes if quote.symbol not in unasked):
+        values = _bars(rows.numbers, quote, rows.is_dated, reading)
+        kept = rows.is_dated & np.isfinite(values["close"])
+        values |= {name: rows.numbers.read(place, kept) for name, place in extras.items()}
+        blocks.append(rows.block(quote.symbol, values, "close", "price"))
+    return blocks
 
 
 def _bars(numbers: Numbers, quote: Quote, is_dated: Mask, reading: Reading) -> dict[str, Floats]:
@@ -132,33 +101,25 @@ def _bars(numbers: Numbers, quote: Quote, is_dated: Mask, reading: Reading) -> d
     is_adjusted = "adjusted" in places
     close = numbers.read(places.pop("adjusted" if is_adjusted else "close"), is_dated)
     kept = is_dated & np.isfinite(close)
-    values = dict(zip(places, numbers.read_each(places.values(), kept), strict=True))
+    values = {field: numbers.read(place, kept) for field, place in places.items()}
     if {"high", "volume"} <= values.keys() and (is_zero := close == 0).any():  # a day of suspended trading
         close = np.where(is_zero & (values["high"] == 0) & (values["volume"] == 0), np.nan, close)
     ranges = [field for field in _PRICES[:3] if field in values]
     for field in ranges:
         if (is_zero := (values[field] == 0) & (close > 0)).any():  # how vendors write "not known"
             values[field] = np.where(is_zero, np.nan, values[field])
-            reading.notes["took an open, high or low of zero as missing"] = None
+            reading.note("took an open, high or low of zero as missing")
     if is_adjusted and "close" in values:
-        reading.notes["used the adjusted close"] = None
+        reading.note("used the adjusted close")
         with np.errstate(all="ignore"):
             ratio = np.where(values["close"] == 0, np.nan, close / values["close"])
             # A price that equals the close stays equal to it, whatever the rounding.
             values |= {f: np.where(values[f] == values["close"], close, values[f] * ratio) for f in ranges}
-    return {field: column for field, column in values.items() if not np.isnan(column).all()} | {
-        "close": close
-    }
+    filled = {field: column for field, column in values.items() if not np.isnan(column).all()}
+    return filled | {"close": close}
 
 
-def _named(block: Block, stem: str, is_one_of_many: bool) -> Block:
-    """The block, with its file's name for a symbol if it has no other."""
-    if block.labels != [("",)] or not len(block.time):
-        return block
-    return replace(block, labels=[(from_stem(stem, block.time, is_one_of_many),)])
-
-
-def _non_positive(series: Series) -> dict[str, dict[str, str]]:
+def _non_positive(series: MergedRows) -> dict[str, dict[str, str]]:
     """Where each symbol's first price at or below zero is, for the checks to name."""
     found = [np.flatnonzero(series.values[name] <= 0) for name in _PRICES if name in series.values]
     rows = np.unique(np.concatenate(found))

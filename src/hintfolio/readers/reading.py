@@ -13,7 +13,7 @@ import polars as pl
 
 from hintfolio.errors import InputError, counted, listed, unknown
 from hintfolio.readers import limits
-from hintfolio.readers.cells import Columns, Mask, NoTableError, RawTable
+from hintfolio.readers.cells import Columns, Mask, RawTable
 from hintfolio.readers.files import File, Paths, absolute, files
 from hintfolio.readers.formats import json_records, parquet, workbook
 from hintfolio.readers.formats.delimited import read_delimited
@@ -49,15 +49,8 @@ class Reading:
         if options.get("decimal") not in (None, ".", ","):
             raise InputError('`decimal` is the mark before the fraction: "." or ",".')
         options |= {"columns": dict(columns), "tz": zone_named(options["tz"])}
-        return cls(
-            reader,
-            absolute(path),
-            {
-                name: value
-                for name, value in options.items()
-                if value or (name == "sheet" and value is not None)
-            },
-        )
+        given = {name: value for name, value in options.items() if value or (name == "sheet" and value == 0)}
+        return cls(reader, absolute(path), given)
 
     @property
     def columns(self) -> Columns:
@@ -69,7 +62,9 @@ class Reading:
         more = len(self.paths) - 1
         return printable(self.paths[0].name) + (f" and {counted(more, 'more path')}" if more else "")
 
-    def parts(self, read: Callable[[RawTable], Part], *, is_wanted: Callable[[str], bool]) -> list[Part]:
+    def parts(
+        self, read: Callable[[RawTable], Part], is_wanted: Callable[[str], bool] = lambda path: True
+    ) -> list[Part]:
         """What `read` makes of each table in the files. `is_wanted` picks the fields of JSON records."""
         asked = {str(column).casefold() for column in self.columns.values()}
         found: list[Part] = []
@@ -92,8 +87,13 @@ class Reading:
 
     def describe(self, table: RawTable, places: Mapping[str, list[int]]) -> None:
         """Record which columns play which role, for the first table."""
-        for role, found in places.items() if not self.layout else ():
-            self.layout[role] = listed([table.label(place) for place in found], 4)
+        if not self.layout:
+            self.layout = {
+                role: listed([*map(table.label, found)], 4) for role, found in places.items() if found
+            }
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
 
     def stamp(self, frame: pd.DataFrame, what: str, **more: Any) -> pd.DataFrame:
         """`frame`, with the account of where it came from in `attrs["source"]`."""
@@ -116,8 +116,7 @@ class Reading:
         if file.starts_with(parquet.MAGIC):
             return [parquet.read_parquet(file)]
         if file.starts_with(workbook.MAGIC):
-            sheets = workbook.read_sheets(file, self.options.get("sheet"))
-            return sheets if len(sheets) != 1 else [replace(sheets[0], stem=file.stem)]
+            return workbook.read_sheets(file, self.options.get("sheet"))
         if not re.search(rb"[\n\r\[{]", file.data[: limits.LINE_BYTES]):  # refused before the rest is touched
             limits.check_lines(file.name, file.data)
         data = file.utf8(self.options.get("encoding"))
@@ -127,7 +126,7 @@ class Reading:
 
     def _read(self, table: RawTable, read: Callable[[RawTable], Part]) -> Part:
         if not len(table):
-            raise NoTableError(f"{table.name}: it has no rows of data. Export or download it again.")
+            raise InputError(f"{table.name}: it has no rows of data. Export or download it again.")
         part = read(table)
         self.skip("above the header", table.titles)
         self.tables += 1
@@ -137,11 +136,9 @@ class Reading:
         """Every sheet with a table. A lone one is named after the file, as a CSV file's table is."""
         tables = [sheet for sheet in sheets if _is_dated(sheet)] or sheets[:1]
         if not tables:
-            raise NoTableError(f"{file.name}: the workbook is empty. Export or download it again.")
+            raise InputError(f"{file.name}: the workbook is empty. Export or download it again.")
         if len(tables) < len(sheets):
-            self.notes[f"passed over {counted(len(sheets) - len(tables), 'sheet')} with no dated table"] = (
-                None
-            )
+            self.note(f"passed over {counted(len(sheets) - len(tables), 'sheet')} with no dated table")
         for table in tables:
             try:
                 yield self._read(table if len(tables) > 1 else replace(table, stem=file.stem), read)

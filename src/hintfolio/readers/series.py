@@ -1,6 +1,6 @@
 """Rows of numbers by time and symbol, from any number of tables, to one long frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from operator import itemgetter
@@ -28,8 +28,14 @@ class Block:
     kind: str  # of the times: one of _KINDS
     time: Times
     codes: Integers  # places in `labels`
-    labels: Sequence[tuple[str, ...]]  # a symbol, or a symbol and an arm
+    labels: Sequence[tuple[str, ...]]  # a symbol and an arm; either can be empty
     values: dict[str, Floats]
+
+    @classmethod
+    def empty(cls, symbols: Iterable[str]) -> "Block":
+        """No rows, for symbols that a file has and the user did not ask for."""
+        nothing = np.zeros(0, np.int32)
+        return cls("", nothing, "daily", nothing.astype("M8[us]"), nothing, [(s, "") for s in symbols], {})
 
     @property
     def used(self) -> list[tuple[str, ...]]:
@@ -48,7 +54,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Series:
+class MergedRows:
     """The blocks' rows in order of time, then label, each once."""
 
     blocks: list[Block]
@@ -101,7 +107,7 @@ def chosen(blocks: list[Block], asked: list[str], part: int, kind: str, where: s
     return blocks
 
 
-def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
+def merged(blocks: list[Block], reading: Reading, noun: str) -> MergedRows:
     """The blocks as one. A row that repeats another is dropped; one that contradicts another is an error."""
     blocks = [block for block in blocks if len(block.rows)]
     if not blocks:
@@ -121,31 +127,20 @@ def merged(blocks: list[Block], reading: Reading, noun: str) -> Series:
     )
     time = _joined([block.time for block in blocks])
     order = _order(time, codes, len(labels), blocks[0].kind == "daily")
-    series = Series(blocks, order, _taken(time, order), _taken(codes, order), labels, _moved(blocks, order))
-    return _without_repeats(series, reading)
+    values = _sorted_values(blocks, order)
+    return _without_repeats(MergedRows(blocks, order, time[order], codes[order], labels, values), reading)
 
 
-def _moved(blocks: list[Block], order: Integers) -> dict[str, Floats]:
-    """The blocks' values, taken out of them and put in `order`.
+def _sorted_values(blocks: list[Block], order: Integers) -> dict[str, Floats]:
+    """The blocks' values in `order`. Each column is taken out of the blocks, to free its memory at once."""
 
-    Fresh memory costs more than the copying does, so each column is written over the one before it.
-    """
-    values, spare = {}, np.empty(len(order))
-    for name in list(dict.fromkeys(name for block in blocks for name in block.values)):
+    def column(name: str) -> Floats:
         parts = [b.values.pop(name) if name in b.values else np.full(len(b.rows), np.nan) for b in blocks]
-        column = np.require(_joined(parts), requirements="W")
-        values[name], spare = _taken(column, order, spare), column
-    return values
+        return _joined(parts)[order]
 
-
-def _taken(values: np.ndarray, order: Integers, out: np.ndarray | None = None) -> np.ndarray:
-    """`values[order]`, on as many cores as polars uses if there are many."""
-    taken = np.empty_like(values) if out is None else out
-    shares = min(len(order) // 1_000_000 + 1, pl.thread_pool_size())
-    with ThreadPoolExecutor(shares) as threads:
-        pieces = np.array_split(order, shares), np.array_split(taken, shares)
-        list(threads.map(lambda rows, piece: values.take(rows, out=piece, mode="clip"), *pieces))
-    return taken
+    names = list(dict.fromkeys(name for block in blocks for name in block.values))
+    with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
+        return dict(zip(names, threads.map(column, names), strict=True))
 
 
 def _joined(arrays: list[np.ndarray]) -> np.ndarray:
@@ -170,7 +165,7 @@ def _order(time: Times, codes: Integers, count: int, is_daily: bool) -> Integers
     return keys
 
 
-def _without_repeats(series: Series, reading: Reading) -> Series:
+def _without_repeats(series: MergedRows, reading: Reading) -> MergedRows:
     is_repeat = (series.codes[1:] == series.codes[:-1]) & (series.time[1:] == series.time[:-1])
     if not is_repeat.any():
         return series

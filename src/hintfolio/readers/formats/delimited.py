@@ -13,7 +13,7 @@ import polars as pl
 
 from hintfolio.errors import InputError
 from hintfolio.readers import limits
-from hintfolio.readers.cells import SAMPLE_ROWS, NoTableError, RawTable, text_columns
+from hintfolio.readers.cells import SAMPLE_ROWS, RawTable, text_columns
 from hintfolio.readers.files import Bytes, File
 from hintfolio.readers.infer import names
 from hintfolio.readers.infer.header import Header, Row, find_header, time_places
@@ -64,7 +64,7 @@ def read_delimited(file: File, data: Bytes) -> RawTable:
     limits.check_lines(name, data)
     head = _head(data)
     if not head.strip():
-        raise NoTableError(f"{name}: the file is empty. Export or download it again.")
+        raise InputError(f"{name}: the file is empty. Export or download it again.")
     if head.count(0) > len(head) // 10:
         raise InputError(f'{name}: this is not text. If it is UTF-16, pass `encoding="utf-16-le"`.')
     if re.match(rb"\s*<(!doctype|html|\?xml|table)", head, re.I):
@@ -84,7 +84,7 @@ def read_delimited(file: File, data: Bytes) -> RawTable:
     header = find_header(sample)
     limits.check_shape(name, 0, len(header.names))
     if len(header.names) < 2:
-        raise NoTableError(
+        raise InputError(
             f"{name}: it has one column, and needs a time and a value. "
             "Part the columns with commas, semicolons, tabs, bars or spaces."
         )

@@ -12,9 +12,9 @@ import polars as pl
 
 from hintfolio.errors import InputError
 from hintfolio.readers import limits
-from hintfolio.readers.cells import SAMPLE_ROWS, NoTableError, RawTable, text_columns
+from hintfolio.readers.cells import SAMPLE_ROWS, RawTable
 from hintfolio.readers.infer import names
-from hintfolio.readers.infer.header import find_header
+from hintfolio.readers.infer.header import table_of
 from hintfolio.readers.infer.spellings import is_time
 
 # X's archive wraps its JSON in an assignment.
@@ -46,10 +46,13 @@ def read_json(name: str, stem: str, data: bytes, wanted: Wanted) -> RawTable:
         records = (record for value in _values(name, data, is_lines) for record in _records(value))
         sample = list(islice(records, SAMPLE_ROWS))
         if sample and isinstance(sample[0], list):
-            return _grid(name, stem, [row for row in chain(sample, records) if isinstance(row, list)])
+            # Exchanges give each candle as a list.
+            rows = [list(map(_text, row)) for row in chain(sample, records) if isinstance(row, list)]
+            limits.check_shape(name, len(rows), max(map(len, rows)))
+            return table_of(name, stem, rows)
         fields = _fields(name, chain(sample, records), wanted)
     if not fields:
-        raise NoTableError(f"{name}: the JSON has no records. Export or download it again.")
+        raise InputError(f"{name}: the JSON has no records. Export or download it again.")
     cells = pl.DataFrame({str(place): values for place, values in enumerate(fields.values())})
     return RawTable(name, stem, list(fields), cells, unit="record")
 
@@ -261,14 +264,6 @@ def _fields(name: str, records: Iterator[Any], wanted: Wanted) -> dict[str, pl.S
         else empty
         for path, kept in is_wanted.items()
     }
-
-
-def _grid(name: str, stem: str, records: list[list[Any]]) -> RawTable:
-    """Rows that are lists, as exchanges give their candles."""
-    rows = [[_text(cell) for cell in record] for record in records]
-    limits.check_shape(name, len(rows), max(map(len, rows)))
-    header = find_header(rows[:SAMPLE_ROWS])
-    return header.table(name, stem, text_columns(rows[header.start :], len(header.names)))
 
 
 def _text(value: Any) -> str:

@@ -14,6 +14,7 @@ from hintfolio.readers.plain_text import printable
 
 MAGIC = b"PAR1"
 
+_DAMAGE = (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _TICKS_A_DAY = {"day": 1, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_000_000_000}
 
 
@@ -36,13 +37,7 @@ def read_parquet(file: File) -> RawTable:
         ]
     except InputError:
         raise
-    except (
-        pa.ArrowException,
-        OSError,
-        ValueError,
-        pl.exceptions.PolarsError,
-        pl.exceptions.PanicException,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{file.name}: the Parquet file is damaged or cut short ({printable(str(error)):.80}). "
             "Write or download it again."

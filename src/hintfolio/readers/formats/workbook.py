@@ -10,9 +10,9 @@ import python_calamine
 
 from hintfolio.errors import InputError, unknown
 from hintfolio.readers import limits
-from hintfolio.readers.cells import SAMPLE_ROWS, RawTable, text_columns
+from hintfolio.readers.cells import RawTable
 from hintfolio.readers.files import File
-from hintfolio.readers.infer.header import find_header
+from hintfolio.readers.infer.header import table_of
 from hintfolio.readers.plain_text import printable
 
 MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -39,7 +39,8 @@ def read_sheets(file: File, sheet: str | int | None) -> list[RawTable]:
             f"{file.name}: the workbook is damaged or locked ({printable(str(error)):.80}). "
             "Open it, and save it again without a password."
         ) from None
-    return [_table(file, title, grid, len(grids) > 1) for title, grid in grids.items() if grid]
+    grids = {title: grid for title, grid in grids.items() if grid}
+    return [_table(file, title, grid, len(grids) > 1) for title, grid in grids.items()]
 
 
 def _chosen(name: str, book: python_calamine.CalamineWorkbook, sheet: str | int | None) -> list[str]:
@@ -73,11 +74,9 @@ def _check_extent(file: File) -> None:
 
 
 def _table(file: File, title: str, grid: list[list[Any]], is_one_of_many: bool) -> RawTable:
-    rows = [[_text(value) for value in row] for row in grid]
-    header = find_header(rows[:SAMPLE_ROWS])
-    cells = text_columns(rows[header.start :], len(header.names))
     name = f'{file.name}, sheet "{printable(title)}"' if is_one_of_many else file.name
-    return header.table(name, file.stem if _UNTITLED.fullmatch(title) else printable(title), cells)
+    stem = printable(title) if is_one_of_many and not _UNTITLED.fullmatch(title) else file.stem
+    return table_of(name, stem, [list(map(_text, row)) for row in grid])
 
 
 def _text(value: object) -> str:

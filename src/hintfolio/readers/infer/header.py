@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import polars as pl
 
-from hintfolio.readers.cells import RawTable
+from hintfolio.readers.cells import SAMPLE_ROWS, RawTable, text_columns
 from hintfolio.readers.infer import names
 from hintfolio.readers.infer.spellings import is_time
 
@@ -27,6 +27,12 @@ class Header:
 
     def table(self, name: str, stem: str, cells: pl.DataFrame) -> RawTable:
         return RawTable(name, stem, self.names, cells, self.start + 1, self.tickers, self.titles)
+
+
+def table_of(name: str, stem: str, rows: list[Row]) -> RawTable:
+    """The table in `rows`, which may start with titles."""
+    header = find_header(rows[:SAMPLE_ROWS])
+    return header.table(name, stem, text_columns(rows[header.start :], len(header.names)))
 
 
 def time_places(row: Row) -> list[int]:

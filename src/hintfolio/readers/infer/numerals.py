@@ -1,9 +1,7 @@
 """Numbers as they are written: decimal commas, thousands marks, currency signs and 1.2M."""
 
 import re
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,24 +12,8 @@ from hintfolio.readers.cells import Mask, RawTable, first, is_missing
 _CURRENCY = (
     r"(?:[a-z]{0,2}\p{Sc}|usd|eur|gbp|gbx|chf|jpy|cny|cad|aud|hkd|inr|krw|rs\.?|kr\.?|zł|руб\.?|[元円원])"
 )
-_POWERS = {
-    "%": -2,
-    "k": 3,
-    "tsd": 3,
-    "m": 6,
-    "mn": 6,
-    "mio": 6,
-    "b": 9,
-    "bn": 9,
-    "mrd": 9,
-    "t": 12,
-    "万": 4,
-    "萬": 4,
-    "만": 4,
-    "亿": 8,
-    "億": 8,
-    "억": 8,
-}
+_UNITS = {-2: "%", 3: "k tsd", 4: "万 萬 만", 6: "m mn mio", 8: "亿 億 억", 9: "b bn mrd", 12: "t"}
+_POWERS = {unit: power for power, units in _UNITS.items() for unit in units.split()}
 _NUMBER = (
     r"^(?P<sign>[-+(]?)(?P<digits>[0-9.,]*[0-9][0-9.,]*)(?:e(?P<power>[-+]?[0-9]{1,3}))?"
     rf"(?P<unit>{'|'.join(_POWERS)})?\.?\)?$"
@@ -75,7 +57,7 @@ class Numbers:
         """The column's values, NaN where missing. A cell among `rows` that is no number is an error."""
         cells = self.table.column(place)
         if cells.dtype.is_numeric():
-            values = cells.cast(pl.Float64).to_numpy(writable=True)
+            values = cells.cast(pl.Float64).to_numpy()
             is_bad = np.isinf(values)
         else:
             values = self._parsed(place, cells.cast(pl.String))
@@ -87,14 +69,6 @@ class Numbers:
             problem = f"in {self.table.label(place)} is not a number. Mend it, or leave the cell empty."
             raise self.table.fault(first(is_bad), place, problem)
         return values
-
-    def read_each(self, places: Iterable[int], rows: Mask) -> list[Floats]:
-        """`read` for several columns. Long ones are copied out of polars side by side."""
-        read = partial(self.read, rows=rows)
-        if len(rows) < 1_000_000:
-            return list(map(read, places))
-        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-            return list(threads.map(read, places))
 
     def _parsed(self, place: int, cells: pl.Series) -> Floats:
         whole = cells.cast(pl.Int64, strict=False)

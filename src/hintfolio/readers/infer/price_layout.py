@@ -46,15 +46,14 @@ def refuse_posts(table: RawTable, columns: Columns) -> None:
 
 
 def find_quotes(
-    numbers: Numbers, columns: Columns, taken: set[int], times: Times, is_long: bool
+    numbers: Numbers, columns: Columns, free: list[int], times: Times, is_long: bool
 ) -> list[Quote]:
-    """The series in the table. `taken` are the places of the columns that hold something else."""
+    """The series in the table. `free` are the places of the columns that can hold prices."""
     table = numbers.table
-    free = [place for place in range(len(table.names)) if place not in taken]
     is_chosen = "close" in columns or "adjusted" in columns
     if table.tickers and not is_chosen:
         return _grouped(table, [(table.tickers[place], table.names[place], place) for place in free])
-    places = _by_name(table, columns, taken)
+    places = _by_name(table, columns, free)
     if is_chosen or (_has_close(places) and not _is_ticker(table, places, free, is_long)):
         name = table.names[places["close"]] if "close" in columns else ""
         is_symbol = name and not is_long and not names.is_known(name) and len(places) == 1
@@ -75,21 +74,19 @@ def _has_close(places: dict[str, int]) -> bool:
     return "close" in places or "adjusted" in places
 
 
-def _by_name(table: RawTable, columns: Columns, taken: set[int]) -> dict[str, int]:
+def _by_name(table: RawTable, columns: Columns, free: list[int]) -> dict[str, int]:
     if "close" in columns:  # the user's choice is not replaced by an adjusted close
         fields = [field for field in FIELDS if field != "adjusted" or field in columns]
     else:
         fields = list(FIELDS)
     found = {field: names.find(table, field, columns) for field in fields}
-    places = {
-        f: place for f, place in found.items() if place is not None and (f in columns or place not in taken)
-    }
+    places = {f: place for f, place in found.items() if place is not None and (f in columns or place in free)}
     folded = [names.fold(name) for name in table.names]
     if set("ohlc") <= set(folded) and len(folded) < 12:  # in a wide file these are tickers
         places = {
             field: folded.index(letter) for letter, field in _LETTERS.items() if letter in folded
         } | places
-    volumes = [place for place, name in enumerate(folded) if name.startswith("volume") and place not in taken]
+    volumes = [place for place, name in enumerate(folded) if name.startswith("volume") and place in free]
     if volumes:  # "Volume BTC" comes before "Volume USDT"
         places.setdefault("volume", volumes[0])
     if "adjusted" in places and "close" in places and not table.sample(places["adjusted"]):

@@ -45,30 +45,9 @@ def _months_by_start() -> dict[str, int]:
 _MONTH_STARTS = _months_by_start()
 
 # Hours east of UTC. CST, IST and BST each name several zones, so they say no more than no zone does.
-ZONES = {
-    "z": 0,
-    "utc": 0,
-    "gmt": 0,
-    "est": -5,
-    "edt": -4,
-    "cdt": -5,
-    "mst": -7,
-    "mdt": -6,
-    "pst": -8,
-    "pdt": -7,
-    "cet": 1,
-    "cest": 2,
-    "mez": 1,
-    "mesz": 2,
-    "eet": 2,
-    "eest": 3,
-    "hkt": 8,
-    "sgt": 8,
-    "jst": 9,
-    "kst": 9,
-    "aest": 10,
-    "aedt": 11,
-}
+_WEST = {-4: "edt", -5: "est cdt", -6: "mdt", -7: "mst pdt", -8: "pst"}
+_EAST = {1: "cet mez", 2: "cest mesz eet", 3: "eest", 8: "hkt sgt", 9: "jst kst", 10: "aest", 11: "aedt"}
+ZONES = {zone: hours for hours, zones in ({0: "z utc gmt"} | _WEST | _EAST).items() for zone in zones.split()}
 MORNING, AFTERNOON = ("am", "a.m.", "上午", "午前", "오전"), ("pm", "p.m.", "下午", "午後", "오후")
 
 # Both patterns are for lower-case text, and are valid in Python and in polars.

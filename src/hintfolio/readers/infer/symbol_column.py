@@ -34,17 +34,14 @@ def symbol_place(numbers: Numbers, columns: Columns, taken: list[int]) -> int | 
 
 
 def coded(table: RawTable, place: int) -> tuple[Integers, list[str]]:
-    """Each row's symbol as a place in the list of them, and that list. An empty cell is -1."""
-    cells = table.column(place).cast(pl.String)
-    written = cells.drop_nulls().unique().to_list()
-    numbered = pl.first().cast(pl.Enum(written)).to_physical().cast(pl.Int32).fill_null(-1)
-    codes = on_every_core(cells, numbered).to_numpy()
+    """Each row's symbol as a place in the list of them, and that list. An empty cell has the symbol ""."""
+    cells = table.column(place).cast(pl.String).fill_null("")
+    written = cells.unique().to_list()
+    codes = on_every_core(cells, pl.first().cast(pl.Enum(written)).to_physical().cast(pl.Int32)).to_numpy()
     symbols = [tidy_symbol(symbol) for symbol in written]
     has_six = names.has_six_digit_codes(table.names[place]) or re.search("[가-힣]", "".join(table.names))
     if has_six or any(re.fullmatch(r"[036]\d{5}", symbol) for symbol in symbols):
         symbols = [symbol.zfill(6) if symbol.isdigit() else symbol for symbol in symbols]
-    if blanks := [code for code, symbol in enumerate(symbols) if not symbol]:
-        codes = np.where(np.isin(codes, blanks), -1, codes)
     return codes, _in_one_case(symbols, codes)
 
 
@@ -53,8 +50,9 @@ def _in_one_case(symbols: list[str], codes: Integers) -> list[str]:
     keys = [s.upper() if s in (s.lower(), s.capitalize()) else s for s in symbols]
     if len(set(keys)) == len(keys):
         return symbols
-    counts = np.bincount(codes + 1, minlength=len(symbols) + 1)[1:]
-    commonest = {key: symbol for _, key, symbol in sorted(zip(counts, keys, symbols, strict=True))}
+    commonest = {
+        key: symbol for _, key, symbol in sorted(zip(np.bincount(codes), keys, symbols, strict=True))
+    }
     return [commonest[key] for key in keys]
 
 

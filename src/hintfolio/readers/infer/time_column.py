@@ -243,8 +243,6 @@ def _opens_the_evening_before(local: Times) -> bool:
     """
     days = local.astype("M8[D]")
     since_midnight = local - days
-    is_late = (since_midnight >= 13 * _HOUR) & (
-        since_midnight % np.timedelta64(30, "m") == np.timedelta64(0, "m")
-    )
+    is_late = (since_midnight >= 13 * _HOUR) & (since_midnight.view(np.int64) % 1_800_000_000 == 0)
     has_sundays = np.is_busday(days, weekmask="Sun").mean() > 0.1
     return bool(is_late.all() and has_sundays and np.is_busday(days, weekmask="Fri Sat").mean() < 0.02)

@@ -14,19 +14,10 @@ from hintfolio.readers.infer import spellings
 DAY = np.timedelta64(1, "D")
 
 # Spellings that polars reads at full speed, and that can mean only one thing.
-_USUAL = (
-    "%Y-%m-%d",
-    "%Y-%m-%d %H:%M:%S",
-    "%Y-%m-%dT%H:%M:%S",
-    "%Y-%m-%d %H:%M",
-    "%Y-%m-%d %H:%M:%S%.f",
-    "%Y-%m-%dT%H:%M:%S%.f",
-    "%Y.%m.%d %H:%M:%S",
-    "%Y.%m.%d %H:%M",
-    "%Y%m%d %H%M%S",
-)
+_USUAL = ["%Y-%m-%d", "%Y.%m.%d %H:%M:%S", "%Y.%m.%d %H:%M", "%Y%m%d %H%M%S"]
+_USUAL += [f"%Y-%m-%d{mark}%H:%M{seconds}" for seconds in (":%S", "", ":%S%.f") for mark in " T"]
 _TWITTER = "%a %b %d %H:%M:%S +0000 %Y"
-_OFFSET = re.compile(r"(?<=:\d\d)(?:\.\d+)?(Z|([+-])(\d\d):?(\d\d))$")
+_OFFSET = re.compile(r"(?<=:\d\d)(?:\.\d+)?(Z|[+-]\d\d:?\d\d)$")
 _LAST_OFFSET = r"(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<east_minutes>[0-9]{2})(?:\s|$)"
 _ANY_ORDER = re.compile(r"\D*([0-9]{1,2}\W+){2}[0-9]+\D*")
 _EARLIEST, _LATEST = np.datetime64("1600", "us"), np.datetime64("2250", "us")
@@ -121,9 +112,7 @@ def _formatted(table: RawTable, place: int, cells: pl.Series, date_format: str) 
         raise table.fault(0, place, problem) from None
     stamps = _typed(times)
     if "%z" in date_format or "%:z" in date_format:  # polars gives UTC, and a daily bar needs its own date
-        offset = _offsets(
-            cells.str.extract_groups(_LAST_OFFSET).struct.unnest().with_columns(zone=pl.lit("utc"))
-        )
+        offset = _last_offsets(cells)
         stamps = _stamps(stamps.local + offset.astype("m8[s]"), offset, True)
     elif "%s" in date_format or (date_format.endswith(("Z", "UTC", "GMT")) and "%Z" not in date_format):
         stamps = _stamps(stamps.local, 0, True)
@@ -144,15 +133,10 @@ def _usual(cells: pl.Series) -> Stamps | None:
     offset: Floats | float | None = None
     if suffix:
         endings = cells.str.tail(len(suffix[1]))
-        found = {end: _OFFSET.search(f":00{end}") for end in endings.drop_nulls().unique()}
-        seconds = {
-            end: int(f"{m[2] or '+'}1") * (3600 * int(m[3] or 0) + 60 * int(m[4] or 0))
-            for end, m in found.items()
-            if m
-        }
-        if len(seconds) < len(found):
+        written = endings.drop_nulls().unique()
+        if not written.str.contains(r"^(Z|[+-]\d\d:?\d\d)$").all():
             return None
-        offset = endings.replace_strict(seconds, return_dtype=pl.Float64).to_numpy()
+        offset = endings.replace_strict(written, _last_offsets(written)).to_numpy()
         cells, sample = cells.str.head(-len(suffix[1])), sample.str.head(-len(suffix[1]))
     for spelling in (*_USUAL, _TWITTER) if re.match(r"\d{4}|\w{3} \w{3} ", sample[0]) else ():
         if sample.str.to_datetime(spelling, strict=False).null_count():
@@ -284,3 +268,8 @@ def _offsets(clocks: pl.DataFrame) -> Floats:
     written = pl.when(pl.col("sign") == "-").then(-minutes).otherwise(minutes) * 60
     named = pl.col("zone").replace_strict(spellings.ZONES, default=None, return_dtype=pl.Float64) * 3600
     return clocks.select(pl.coalesce(written, named)).to_series().to_numpy()
+
+
+def _last_offsets(cells: pl.Series) -> Floats:
+    """The seconds east of UTC that each cell ends with, as in +01:00. Without them it is in UTC."""
+    return _offsets(cells.str.extract_groups(_LAST_OFFSET).struct.unnest().with_columns(zone=pl.lit("utc")))
