@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -37,7 +38,9 @@ class SavedStudy(Stored):
         result = study.answer(question)
         if self.verdict and not self.notes and _terms(study) == _terms(self.study):
             notes += _unexplained(result, self.verdict, self.record.version)
-        return replace(result, warnings=(*self.warnings, *notes, *result.warnings))
+        found = {field.name: getattr(result, field.name) for field in fields(result)}
+        found["warnings"] = (*self.warnings, *notes, *result.warnings)
+        return _Rerun(**found, opened=self.file.resolve())
 
     def signal(
         self, asof: object = None, *, log: bool = True, now: datetime | None = None, **changes: Any
@@ -78,6 +81,17 @@ class SavedStudy(Stored):
 
     def __repr__(self) -> str:
         return f"<SavedStudy: {self.question.command}, from {self.file}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Rerun(Result):
+    """The result of a saved study, which may be saved over the file that it came from."""
+
+    opened: Path
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        saving.save(Path(folder), self.study, self.question, self, self.opened)
+        return Path(folder)
 
 
 def load_study(

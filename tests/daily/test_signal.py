@@ -84,17 +84,15 @@ def test_a_signal_is_the_backtests_row(case):
         assert list(table["agreement"]) == pytest.approx(list(arm.agreement.loc[day]))
 
 
-def test_only_the_last_window_is_trained_and_only_on_grown_files():
+def test_a_signal_takes_in_newer_bars_and_no_earlier_ones():
     PRICES[PRICES["time"].between(DAYS[4], DAYS[140])].to_csv("prices.csv", index=False)
     hf.Study(hf.read_prices("prices.csv"), learner=NET, end=DAYS[130]).compare(hf.Symmetry()).save("out")
     PRICES.to_csv("prices.csv", index=False)
-    jobs = []
-    table = hf.load_study("out").signal(DAYS[-1], progress=lambda *job: jobs.append(job)).table
+    table = hf.load_study("out").signal(DAYS[-1]).table
     whole = hf.Study(hf.read_prices("prices.csv").query("time >= @DAYS[4]"), learner=NET).compare(
         hf.Symmetry()
     )
     assert list(table["score"]) == list(whole["symmetry"].scores.iloc[-1])
-    assert len(jobs) == 2
 
 
 UNTIL_JULY_2 = PRICES[PRICES["time"] <= "2015-07-02"]  # a Thursday; Friday was a holiday
@@ -187,7 +185,8 @@ def test_an_edited_study_has_no_verdict_until_it_is_run():
     file = Path("out/study.toml")
     file.write_text(file.read_text().replace("n = 5", "n = 9"))
     assert hf.load_study("out").signal(DAYS[-1]).verdict is None
-    hf.load_study("out").run().save("out")
+    with pytest.warns(UserWarning, match="kept as"):
+        hf.load_study("out").run().save("out")
     assert hf.load_study("out").signal(DAYS[-1]).verdict["label"]
 
 

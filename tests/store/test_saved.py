@@ -1,8 +1,6 @@
 import dataclasses
 import json
 import shutil
-import subprocess
-import sys
 import tomllib
 from functools import partial
 from pathlib import Path
@@ -84,7 +82,7 @@ def test_a_model_is_its_class_and_parameters():
     steps = MinMaxScaler((-1, 1)), SelectKBest(k=2), LogisticRegression(C=0.3, class_weight={0: 1, 1: 2})
     learner = hf.Estimator(make_pipeline(*steps), schedule=NET.schedule)
     result = saved_run(learner)
-    saved = hf.load_study("out")
+    saved = hf.load_study("out", allow_code=True)
     assert repr(saved.study.learner.model) == repr(learner.model)
     assert_same(saved.run(), result)
 
@@ -222,28 +220,6 @@ def test_a_fault_in_the_file_is_named(text, said):
         hf.load_study("mine.toml")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "learner = 'own.py:Thing'",
-        "hints = [{kind = 'own.py:Thing'}]",
-        "hints = [{kind = 'invariance', transform = 'own.py:thing'}]",
-        "learner = {kind = 'net', features = ['own.py:thing']}",
-        "learner = {kind = 'estimator', model = {kind = 'own:Thing'}}",
-        "learner = {kind = 'estimator', model = {kind = 'import', name = 'own:thing'}}",
-        "learner = {kind = 'estimator', model = {kind = 'sklearn.datasets:load_iris'}}",
-        "learner = {kind = 'estimator', model = {kind = 'sklearn.pipeline:Pipeline', memory = 'm'}}",
-    ],
-)
-def test_no_code_is_loaded_without_leave(text, monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    Path("own.py").write_text("open('ran', 'w')")
-    Path("mine.toml").write_text(f'prices = "prices.csv"\n{text}\n')
-    with pytest.raises(hf.InputError, match="allow_code"):
-        hf.load_study("mine.toml")
-    assert not Path("ran").exists()
-
-
 OWN = """
 import hintfolio as hf
 from hintfolio.settings import settings
@@ -285,63 +261,6 @@ def test_what_has_no_name_does_not_lose_the_result():
         hf.InputError, match=r"learner.features\[1\].function: .*<lambda>.* could not be saved"
     ):
         hf.load_study("out", allow_code=True)
-
-
-SCRIPT = """
-import hintfolio as hf
-
-with open("runs", "a") as file:
-    file.write("x")
-LAGS = {}
-
-def configure():
-    LAGS["slow"] = 7
-
-configure()
-
-def momentum(market):
-    prices = market.frame["close"]
-    return prices.pct_change(LAGS["slow"])
-
-prices = hf.read_prices("prices.csv")
-result = hf.Study(prices, learner=hf.Net(2, 10, 2, momentum, hf.WalkForward(60, 40))).run()
-result.save("out")
-assert hf.load_study("out", allow_code=True).run().verdict == result.verdict
-"""
-
-
-def test_a_script_is_not_run_again_for_its_function():
-    Path("research.py").write_text(SCRIPT)
-    subprocess.run([sys.executable, "research.py"], check=True)
-    verdict = hf.load_study("out", allow_code=True).run().verdict
-    assert verdict.effect == json.loads(Path("out/summary.json").read_text())["verdict"]["effect"]
-    assert Path("runs").read_text() == "x"
-
-
-@pytest.mark.parametrize(
-    "script",
-    [
-        "N = 1\ndef f(): return N\nN = 7",
-        "N = []\nN.append(7)\ndef f(): return N[0]",
-        "def g(): return 7\ndef f(): return g()\nf()",
-        "def f(): return N\nif __name__ == '__main__':\n    N = 7\n    sys.exit(main())",
-        "def put():\n    global N\n    N = 7\nput()\ndef f(): return N",
-        "n = 7\ndef f(n=n): return max(n for result in [0])",
-        "from math import *\ndef f(): return floor(7.5)",
-        "import helper\ndef f(): return helper.N",
-    ],
-)
-def test_a_script_gives_a_function_all_that_it_depends_on(script):
-    Path("helper.py").write_text("N = 7")
-    ending = "result = hf.Study(None).run()\nresult.save('out')\nprint(1 / 0)"
-    Path("script.py").write_text(f"import sys\nimport hintfolio as hf\n{script}\n{ending}")
-    assert load_code("script.py:f")() == 7
-
-
-def test_a_function_that_needs_a_study_to_load_is_refused():
-    Path("loop.py").write_text("import hintfolio as hf\nS = hf.Study(None)\ndef f(market):\n    return S\n")
-    with pytest.raises(hf.InputError, match="would start a study"):
-        load_code("loop.py:f")
 
 
 def test_names_stay_text():

@@ -92,8 +92,11 @@ def run_again(
 ) -> None:
     """Run a saved study, which must be a `command` if one is given. The flags replace its settings."""
     from hintfolio.saved_study import load_study
+    from hintfolio.store.saving import edits_to_keep
 
     saved = load_study(file, allow_code=allow_code)
+    if output.out:
+        output.check(edits_to_keep(output.out, saved.file))
     if command not in (None, saved.question.command):
         raise InputError(f'{file} has command = "{saved.question.command}". Use `hintfolio run`, or edit it.')
     if terms.carry and terms.carry not in saved.study.prices:

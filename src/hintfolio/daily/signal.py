@@ -13,6 +13,7 @@ from hintfolio.arrays import Times
 from hintfolio.audit.vetting import vetted_plan
 from hintfolio.daily.freshness import Clock, silence
 from hintfolio.daily.log import Entry, Key, add_to_log, log_of, read_log
+from hintfolio.daily.reproduction import first_difference
 from hintfolio.daily.signals import Signals
 from hintfolio.data.calendars import bar_closes
 from hintfolio.data.dataset import Data
@@ -47,10 +48,11 @@ def signal(saved: Stored, asof: object, now: datetime | None, log: bool) -> Sign
     path, digest = log_of(saved.file), _digests(study.data, saved.code)
     logged = [entry for entry in read_log(path) if entry.study == saved.identity] if log else []
     doubted, revised = _doubted(logged, plan, digest)
-    rows = []
+    rows, verdict = [], saved.verdict
     if doubted or any(subject.market.symbol not in stale for subject in plan.subjects):
-        plan = _only_needed(plan, doubted)
         (arm,) = trade(plan).values()
+        if verdict and saved.has_same_data and (differences := _not_reproduced(saved, arm)):
+            notes, verdict = notes + differences, None
         rows = [_last_row(arm, place) for place, m in enumerate(arm.markets) if m.symbol not in stale]
         revised |= _revisions(doubted, arm)
     table = pd.DataFrame(rows, columns=_COLUMNS).set_index("symbol")
@@ -65,7 +67,7 @@ def signal(saved: Stored, asof: object, now: datetime | None, log: bool) -> Sign
             "Save it from files outside its folder, or pass today's frames to load_study."
         )
     warnings = (*saved.warnings, *notes, *plan.notes, *study.data.warnings)
-    return Signals(table, dict(sorted(stale.items())), _changed(logged, revised), saved.verdict, warnings)
+    return Signals(table, dict(sorted(stale.items())), _changed(logged, revised), verdict, warnings)
 
 
 def _finished(saved: Stored, clock: Clock) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
@@ -112,24 +114,19 @@ def _silent(plan: Plan, posts: pd.DataFrame, calendar: str, zoned: bool) -> dict
     }
 
 
-def _only_needed(plan: Plan, doubted: Mapping[Entry, np.datetime64]) -> Plan:
-    """The plan from the bar before the last, or from the first doubted signal."""
-    if plan.trading.buffer:
-        return plan  # a buffered position depends on every one before it
-    earliest: dict[str, np.datetime64] = {}
-    for entry, time in doubted.items():
-        earliest[entry.symbol] = min(time, earliest.get(entry.symbol, time))
-    starts = []
-    for subject in plan.subjects:
-        market = subject.market
-        wanted = np.searchsorted(market.time, earliest.get(market.symbol, market.time[-1]))
-        starts.append(max(subject.start, min(int(wanted), len(market) - 2)))
-    quotes = [
-        q.since(start - s.start)
-        for q, s, start in zip(plan.timeline.quotes, plan.subjects, starts, strict=True)
-    ]
-    subjects = tuple(replace(s, start=start) for s, start in zip(plan.subjects, starts, strict=True))
-    return replace(plan, subjects=subjects, timeline=plan.timeline.of(quotes, plan.timeline.index.tz))
+def _not_reproduced(saved: Stored, arm: Arm) -> list[str]:
+    """Why the saved verdict is not about `arm`. With code of the user's, that stops the signal."""
+    try:
+        difference = first_difference(arm, saved.file.parent)
+    except (OSError, ValueError, KeyError):
+        return ["The signal cannot be checked against the saved positions, as positions.csv cannot be read."]
+    if difference and any(name.endswith(".py") for name in saved.record.files):
+        raise InputError(
+            f"{saved.file} no longer gives the saved positions, though its data is the same: {difference}. "
+            "Your code has changed, or it depends on something that importing its file does not set up. "
+            "Mend that, or run the study and save it again."
+        )
+    return [f"The study no longer gives the saved positions: {difference}."] if difference else []
 
 
 def _last_row(arm: Arm, place: int) -> tuple[object, ...]:

@@ -1,6 +1,5 @@
 """The user's own code: finding the `file.py:name` of a function or class, and loading one."""
 
-import ast
 import inspect
 import sys
 from collections.abc import Iterator
@@ -11,23 +10,21 @@ from types import ModuleType
 from typing import Any
 
 from hintfolio.errors import InputError, unknown
-from hintfolio.store.script import is_script, needed_for
 
 _loading: ContextVar[Path | None] = ContextVar("loading", default=None)
-_loaded: dict[tuple[Path, bytes, str], ModuleType] = {}
+_loaded: dict[tuple[Path, bytes], ModuleType] = {}
 
 
 def load_code(reference: str, relative_to: Path = Path()) -> Any:
     """The `name` that `file.py` defines, given `file.py:name`.
 
-    A file that is already running is not run again. Of a script that makes a study itself, only the
-    statements that `name` depends on are run.
+    The whole file is imported, as Python would. One that is already running is not run again.
     """
     file, _, name = reference.rpartition(":")
     path = (relative_to / file).resolve()
     if not path.is_file():
         raise InputError(f"{file}: there is no such file. Write your code's place as file.py:name.")
-    defined = next((known for known in _running(path) if name in known), None) or vars(_run(path, name))
+    defined = next((known for known in _running(path) if name in known), None) or vars(_imported(path))
     if name not in defined:
         raise unknown("name", name, [key for key in defined if not key.startswith("_")], where=file)
     return defined[name]
@@ -60,8 +57,8 @@ def refuse_while_loading() -> None:
     """Stop a file from making a study of its own just because its function was wanted."""
     if path := _loading.get():
         raise InputError(
-            f"Loading your code from {path.name} would start a study. Move your functions and classes, "
-            "with the values that they use, to a file of their own."
+            f"Importing {path.name} would start a study. Put the lines that make the study under "
+            'if __name__ == "__main__":, and leave above it all that your functions and classes use.'
         )
 
 
@@ -72,29 +69,28 @@ def _running(path: Path) -> Iterator[dict[str, Any]]:
             yield defined
 
 
-def _run(path: Path, name: str) -> ModuleType:
+def _imported(path: Path) -> ModuleType:
     refuse_while_loading()
     source = path.read_bytes()
-    try:
-        tree = ast.parse(source, str(path))
-        key = (path, source, name if is_script(tree) else "")
-        if key not in _loaded:
-            module = ModuleType(f"_hintfolio_loaded_{len(_loaded)}_{path.stem}")
-            module.__file__ = str(path)
+    if (path, source) not in _loaded:
+        module = ModuleType(f"_hintfolio_loaded_{len(_loaded)}_{path.stem}")
+        module.__file__ = str(path)
+        try:
+            # Not through importlib, whose cache of bytecode misses an edit made within the same second.
             with _as_imported(module, path), redirect_stdout(sys.stderr):
-                statements = needed_for(name, tree) if key[2] else tree
-                exec(compile(statements, str(path), "exec", dont_inherit=True), vars(module))
-            _loaded[key] = module
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{path.name} failed as it was loaded: {type(error).__name__}: {error}") from error
-    return _loaded[key]
+                exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            failure = f"{type(error).__name__}: {error}"
+            raise InputError(f"{path.name} failed as it was imported: {failure}") from error
+        _loaded[path, source] = module
+    return _loaded[path, source]
 
 
 @contextmanager
 def _as_imported(module: ModuleType, path: Path) -> Iterator[None]:
-    """Only for a while: a cluster's workers cannot import the module, so its code must travel by value."""
+    """The module leaves `sys.modules` afterwards, so that its code is sent to a cluster by value."""
     sys.modules[module.__name__], token = module, _loading.set(path)
     sys.path.insert(0, str(path.parent))
     try:

@@ -2,14 +2,22 @@
 
 No file system replaces several files at once. So the new files are written aside, the old ones are kept,
 and a journal stands while they change places. Whoever finds a journal puts the old files back.
+
+A folder may come from a stranger, so its manifest and journal are not believed. A file is replaced or removed
+only if it has a result's name and the very content that they record.
 """
 
+import errno
+import hashlib
 import json
 import os
+import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +25,20 @@ from filelock import FileLock
 
 from hintfolio.errors import InputError
 
-_Writer = Callable[[Path], object]
+FileWriter = Callable[[Path], object]
 
-_STATE = Path(".hintfolio")
-_MANIFEST = _STATE / "files.json"  # the names that the last save wrote, which the next may replace
-_JOURNAL = _STATE / "journal.json"  # by path being replaced: whether there was a file before
-_NEW, _OLD = _STATE / "new", _STATE / "old"
+STUDY = "study.toml"
+RESULT_FILES = re.compile(
+    r"study\.toml|summary\.json|report\.html|(positions|returns|trades|leaderboard)\.csv|study-[\w-]+\.parquet"
+)
+STATE = Path(".hintfolio")
+_MANIFEST = STATE / "files.json"  # by name: the hash of each file that the last save wrote
+_JOURNAL = STATE / "journal.json"  # by path being replaced: whether it existed, and the new content's hash
+_NEW, _OLD, _NEXT, _LOCK = STATE / "new", STATE / "old", STATE / "next", STATE / "lock"
+_CANNOT_SYNC = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS)
 
 
-def check_folder(folder: Path, names: Iterable[str]) -> None:
+def check_folder(folder: Path, names: Iterable[str], keep: Collection[str] = ()) -> None:
     """Raise if `folder` cannot be written, or if `names` would overwrite something that we did not write."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
@@ -34,43 +47,51 @@ def check_folder(folder: Path, names: Iterable[str]) -> None:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise InputError(f"{folder} cannot be written ({error.strerror}). Name another folder.") from None
+    _refuse_links(folder, STATE)
     with settled(folder):
-        _refuse_strangers(folder, names)
+        _to_keep(folder, names, keep)
 
 
-def write_folder(folder: Path, files: Mapping[str, _Writer]) -> Path:
-    """Replace the earlier result with `files`: all of them or, after a failure or a kill, none."""
-    check_folder(folder, files)
+def write_folder(folder: Path, files: Mapping[str, FileWriter], keep: Collection[str] = ()) -> Path:
+    """Replace the earlier result with `files`: all of them or, after a failure or a kill, none.
+
+    A file that was edited since it was saved stops the save. If it is in `keep`, a copy is kept instead.
+    """
+    assert all(map(RESULT_FILES.fullmatch, files)), "a new kind of file must be listed in RESULT_FILES"
+    check_folder(folder, files, keep)
     with locked(folder):
-        _refuse_strangers(folder, files)
-        left_over = [name for name in own_files(folder) if name not in files]
-        writers = {Path(name): write for name, write in files.items()} | {_MANIFEST: _as_json(list(files))}
+        _keep_copies(folder, _to_keep(folder, files, keep))
+        left_over = [
+            Path(name)
+            for name, written in _manifest(folder).items()
+            if name not in files and _holds(folder / name, written)
+        ]
         try:
             (folder / _NEW).mkdir()
-            for path, write in writers.items():
-                _write_through(folder / _NEW / path.name, write)
-            _keep_old(folder, [*writers, *map(Path, left_over)])
-            for path in writers:
+            hashes = {name: _write(folder / _NEW / name, write) for name, write in files.items()}
+            new = {Path(name): written for name, written in hashes.items()}
+            new[_MANIFEST] = _write(folder / _NEW / _MANIFEST.name, _json_file(hashes))
+            _begin_journal(folder, new | dict.fromkeys(left_over, ""))
+            for path in new:
                 (folder / _NEW / path.name).replace(folder / path)
-            for name in left_over:
-                (folder / name).unlink(missing_ok=True)
-            _flush_names(folder)
+            for path in left_over:
+                (folder / path).unlink()
+            _sync_folder(folder)
             (folder / _JOURNAL).unlink()
         finally:
             _recover(folder)
     return folder
 
 
-def own_files(folder: Path) -> list[str]:
-    """The names of the files that the last save wrote."""
-    return [name for name in _read_json(folder / _MANIFEST) if name == Path(name).name]
-
-
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Have `folder` to ourselves, with any interrupted save undone. The lock dies with its process."""
-    (folder / _STATE).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / _STATE / "lock"):
+    _refuse_links(folder, STATE)
+    (folder / STATE).mkdir(parents=True, exist_ok=True)
+    for path in (folder / name for name in (_NEW, _OLD, _LOCK)):
+        if path.is_symlink():
+            path.unlink()
+    with FileLock(folder / _LOCK):
         _recover(folder)
         yield
 
@@ -78,7 +99,7 @@ def locked(folder: Path) -> Iterator[None]:
 @contextmanager
 def settled(folder: Path) -> Iterator[None]:
     """While this lasts, what is read from `folder` comes from one save."""
-    if os.access(folder / _STATE, os.W_OK):
+    if os.access(folder / STATE, os.W_OK) and not (folder / STATE).is_symlink():
         with locked(folder):
             yield
     elif (folder / _JOURNAL).exists():
@@ -87,59 +108,109 @@ def settled(folder: Path) -> Iterator[None]:
         yield
 
 
-def replace_file(folder: Path, name: str | Path, write: _Writer) -> None:
+def replace_file(folder: Path, name: str | Path, write: FileWriter) -> None:
     """Write one file of a `locked` folder, whole or not at all."""
-    aside = folder / _STATE / "next"
-    _write_through(aside, write)
-    aside.replace(folder / name)
-    _flush_names((folder / name).parent)
+    _refuse_links(folder, Path(name).parent)
+    (folder / _NEXT).unlink(missing_ok=True)  # it could be a link to another file
+    _write(folder / _NEXT, write)
+    (folder / _NEXT).replace(folder / name)
+    _sync_folder((folder / name).parent)
 
 
-def _refuse_strangers(folder: Path, names: Iterable[str]) -> None:
-    ours = own_files(folder)
+def file_hash(path: Path) -> str:
+    """A hash of the file's content, or "" if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _holds(path: Path, written: object) -> bool:
+    return bool(written) and file_hash(path) == written
+
+
+def _refuse_links(folder: Path, inner: Path) -> None:
+    if (folder / inner).resolve() != folder.resolve() / inner:
+        raise InputError(f"{folder / inner} is a link to another place. Remove it, or name another folder.")
+
+
+def _to_keep(folder: Path, names: Iterable[str], keep: Collection[str]) -> list[str]:
+    """Those of `names` that may be replaced only once copied. Raise if one may not be replaced at all."""
+    manifest, kept = _manifest(folder), []
     for name in names:
-        if (os.path.lexists(folder / name) and name not in ours) or (folder / name).is_dir():
-            raise InputError(
-                f"{folder / name} was not written by hintfolio. Move it, or name another folder."
-            )
+        path = folder / name
+        if not os.path.lexists(path) or _holds(path, manifest.get(name)):
+            continue
+        if name not in manifest or not path.is_file():
+            raise InputError(f"{path} was not written by hintfolio. Move it, or name another folder.")
+        if manifest[name] and name not in keep:
+            raise InputError(f"{path} has been edited since it was saved. Move it, or name another folder.")
+        kept.append(name)
+    return kept
 
 
-def _keep_old(folder: Path, paths: list[Path]) -> None:
+def _keep_copies(folder: Path, names: list[str]) -> None:
+    for number in count(1):
+        copies = [(folder / name).with_stem(f"{Path(name).stem}.kept-{number}") for name in names]
+        if not any(map(os.path.lexists, copies)):
+            break
+    for name, copy in zip(names, copies, strict=True):
+        shutil.copy2(folder / name, copy)
+    if copies:
+        kept = ", ".join(copy.name for copy in copies)
+        warnings.warn(f"Files in {folder} that may hold your edits are kept as {kept}.", stacklevel=2)
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    written = _read_json(folder / _MANIFEST)
+    if isinstance(written, list):  # format 1 has no hashes, so any of its files may have been edited
+        written = dict.fromkeys(map(str, written), "")
+    return {name: known for name, known in written.items() if RESULT_FILES.fullmatch(name)}
+
+
+def _begin_journal(folder: Path, new: Mapping[Path, str]) -> None:
     (folder / _OLD).mkdir()
-    existed = {path.as_posix(): (folder / path).exists() for path in paths}
-    for path in (path for path in paths if existed[path.as_posix()]):
+    existing = [path for path in new if (folder / path).exists()]
+    for path in existing:
         try:
             os.link(folder / path, folder / _OLD / path.name)
         except OSError:  # a memory stick or a network share may have no hard links
             shutil.copy2(folder / path, folder / _OLD / path.name)
-    _flush_names(folder / _OLD)
-    replace_file(folder, _JOURNAL, _as_json(existed))
+    _sync_folder(folder / _OLD)
+    journal = {path.as_posix(): [path in existing, written] for path, written in new.items()}
+    replace_file(folder, _JOURNAL, _json_file(journal))
 
 
 def _recover(folder: Path) -> None:
     """Undo a save that did not finish. Each step can be done twice, so this too may be killed."""
-    for name, existed in dict(_read_json(folder / _JOURNAL)).items():
-        path = Path(name)
-        target, old = folder / path, folder / _OLD / path.name
-        if path != _MANIFEST and name != path.name:
-            continue
-        if not existed:
-            target.unlink(missing_ok=True)
-        elif old.exists() and not (target.exists() and old.samefile(target)):
-            old.replace(target)
+    journal = _read_json(folder / _JOURNAL)
+    for entry in journal.items() if isinstance(journal, dict) else ():
+        match entry:
+            case name, [existed, written] if RESULT_FILES.fullmatch(name) or Path(name) == _MANIFEST:
+                target, old = folder / name, folder / _OLD / Path(name).name
+                if not existed and _holds(target, written):
+                    target.unlink()
+                elif old.is_file() and (_holds(target, written) or not os.path.lexists(target)):
+                    old.replace(target)
     (folder / _JOURNAL).unlink(missing_ok=True)
     for aside in (_NEW, _OLD):
         shutil.rmtree(folder / aside, ignore_errors=True)
 
 
-def _write_through(path: Path, write: _Writer) -> None:
+def _write(path: Path, write: FileWriter) -> str:
+    """Write through to the disk, and return the content's hash."""
     write(path)
     with path.open("ab") as file:
-        os.fsync(file.fileno())
+        try:
+            os.fsync(file.fileno())
+        except OSError as error:
+            if error.errno not in _CANNOT_SYNC:
+                raise
+    return file_hash(path)
 
 
-def _flush_names(folder: Path) -> None:
-    if os.name == "posix":
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network shares cannot sync a folder
         handle = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(handle)
@@ -147,12 +218,14 @@ def _flush_names(folder: Path) -> None:
             os.close(handle)
 
 
-def _as_json(value: object) -> _Writer:
+def _json_file(value: object) -> FileWriter:
     return lambda path: path.write_text(json.dumps(value), encoding="utf-8")
 
 
-def _read_json(path: Path) -> Any:
+def _read_json(path: Path) -> dict[str, Any] | list[Any]:
+    """What cannot be read vouches for no file."""
     try:
-        return json.loads(path.read_bytes()) if path.exists() else []
+        found = json.loads(path.read_bytes()) if path.is_file() else {}
     except ValueError:
-        raise InputError(f"{path} is damaged. Remove it, or name another folder.") from None
+        return {}
+    return found if isinstance(found, dict | list) else {}

@@ -11,7 +11,6 @@ from typing import Any, get_args, get_origin
 
 import numpy as np
 
-import hintfolio
 from hintfolio.account.terms import Trading
 from hintfolio.errors import InputError, unknown
 from hintfolio.features.base import Feature
@@ -19,14 +18,12 @@ from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
 from hintfolio.naming import is_built_in
 from hintfolio.store.code import load_code
-from hintfolio.store.kinds import kind_named
+from hintfolio.store.kinds import is_plain_model, kind_named
 from hintfolio.store.writing import KIND, PATH, UNSET, parameters_of
 from hintfolio.walkforward.schedule import WalkForward
 
 _FAMILIES = (Learner, Hint, Feature, WalkForward, Trading)
 _IN_A_FILE = re.compile(r".+\.py:\w+")
-# With these a model would read pickles from a folder, or reach other machines.
-_REACHING = {"memory", "machines", "workers", "nodes", "num_machine", "num_machines"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,7 +92,8 @@ class Reader:
         if maker := self._plain_kinds(key).get(kind):
             return self.called(maker, self.table(written, key), key)
         if ":" in kind:
-            return self._made(self._code(kind, key), written, key)
+            parameters = {name: value for name, value in written.items() if name not in (KIND, UNSET)}
+            return self._made(self._code(kind, key, is_plain_model(kind, parameters)), written, key)
         try:
             cls = kind_named(kind, families or _FAMILIES, KIND)
         except InputError as error:
@@ -116,9 +114,6 @@ class Reader:
     def _made(self, cls: Any, written: dict[str, Any], key: str) -> Any:
         expected = {name: field.annotation for name, field in getattr(cls, "__pydantic_fields__", {}).items()}
         arguments = self.table(written, key, expected | ({PATH: Path} if is_built_in(cls) else {}))
-        if not dataclasses.is_dataclass(cls):
-            for name in _REACHING & {name for name, value in arguments.items() if value is not None}:
-                self._need_code(f"{key}.{name}", "this setting lets a model read other files or machines")
         return self.called(cls, arguments, key)
 
     def called(self, maker: Any, arguments: Any, key: str) -> Any:
@@ -137,11 +132,11 @@ class Reader:
                 raise
             raise self.fault(key, str(error)) from None
 
-    def _code(self, reference: str, key: str) -> Any:
+    def _code(self, reference: str, key: str, is_safe: bool = False) -> Any:
         place, _, name = reference.rpartition(":")
-        if known := _model_part(place, name):
-            return known
-        self._need_code(key, f'"{reference}" is code, and loading it runs it')
+        if not (is_safe or self.allow_code):
+            reason = f'"{reference}" can run code as it is loaded or used'
+            raise self.fault(key, f"{reason}. If you trust this study, pass `allow_code=True`.")
         if place.endswith(".py"):
             return load_code(f"{self.locate(place)}:{name}")
         try:
@@ -149,35 +144,9 @@ class Reader:
         except (ImportError, AttributeError, ValueError) as error:
             raise self.fault(key, f'"{reference}" cannot be imported ({error}). Install it.') from None
 
-    def _need_code(self, key: str, reason: str) -> None:
-        if not self.allow_code:
-            raise self.fault(key, f"{reason}. If you trust it, pass `allow_code=True`.")
-
 
 def _types_in(annotation: Any) -> Iterator[Any]:
     yield get_origin(annotation) or annotation
     if get_origin(annotation) is not Callable:
         for argument in get_args(annotation):
             yield from _types_in(argument)
-
-
-def _model_part(module: str, name: str) -> Any:
-    """A public model of scikit-learn, LightGBM or ours, or a part of one. Making those runs nothing."""
-    package, _, rest = module.partition(".")
-    if package not in ("sklearn", "lightgbm", "hintfolio") or name.startswith("_"):
-        return None
-    import sklearn
-    from sklearn.base import BaseEstimator
-
-    is_public = (package == "sklearn" and rest in (*sklearn.__all__, "gaussian_process.kernels")) or not rest
-    try:
-        source = (
-            hintfolio if module == "hintfolio" else importlib.import_module(module) if is_public else None
-        )
-        found = getattr(source, name, None)
-    except ImportError:
-        return None
-    if isinstance(found, type):
-        is_part = hasattr(found, "get_n_splits") or rest == "gaussian_process.kernels"
-        return found if issubclass(found, BaseEstimator) or is_part else None
-    return found if module == "sklearn.feature_selection" and inspect.isfunction(found) else None

@@ -24,6 +24,7 @@ from hintfolio.settings import settings
 from hintfolio.store import saving
 from hintfolio.store.code import refuse_while_loading
 from hintfolio.store.folder import settled
+from hintfolio.store.paths import former_place, located
 from hintfolio.store.reading import Reader
 from hintfolio.store.sources import PRICES, SOURCES, columns_used
 
@@ -58,6 +59,7 @@ class Stored:
     verdict: Mapping[str, Any] | None  # as in summary.json; None if these settings have none
     notes: tuple[str, ...]  # on what is no longer as it was saved
     newcomers: tuple[str, ...]  # symbols that the prices have gained
+    has_same_data: bool  # on the recorded bars
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -73,10 +75,10 @@ def open_study(
     folder = file.resolve().parent
     with settled(folder):
         document = _document(file)
-        reader = Reader(file, partial(_located, folder, ""), allow_code)
+        reader = Reader(file, partial(located, folder, ""), allow_code)
         reader.check_keys(document, (*_KEYS, *_QUESTION_KEYS, *saving.STUDY_KEYS))
         record = reader.called(Record, document.get("saved", {}), "saved")
-        reader = replace(reader, locate=partial(_located, folder, record.folder))
+        reader = replace(reader, locate=partial(located, folder, record.folder or former_place(folder)))
         parts = {
             key: reader.value(document[key], key, expected)
             for key, expected in (("learner", Learner), ("trading", Trading), ("hints", Hint))
@@ -105,7 +107,18 @@ def open_study(
     identity = saving.settings_digest(document, without=("end", "tried", "accept"))
     newcomers = tuple(sorted(set(frames["prices"]["symbol"].unique()) - set(study.prices["symbol"].unique())))
     notes = _changes(frames, code, record)
-    return Stored(file, study, question, record, identity, saving.digest(code), verdict, notes, newcomers)
+    return Stored(
+        file,
+        study,
+        question,
+        record,
+        identity,
+        saving.digest(code),
+        verdict,
+        notes,
+        newcomers,
+        not _changes(frames, {}, record),
+    )
 
 
 def _document(file: Path) -> dict[str, Any]:
@@ -123,25 +136,6 @@ def _document(file: Path) -> dict[str, Any]:
             "Upgrade hintfolio."
         )
     return document
-
-
-def _located(folder: Path, saved_in: str, written: object) -> Path:
-    if not isinstance(written, str):
-        raise InputError(f"{folder}: a path in the study must be text in quotes, not {written!r:.60}.")
-    path = Path(written).expanduser()
-    before = Path(saved_in or folder, path)
-    # What lay inside the folder moved with it, so the old folder's files are some other study's.
-    is_outside = path.parts[:1] == ("..",)
-    found = (
-        before
-        if is_outside and not _tidy(folder / path).exists() and _tidy(before).exists()
-        else folder / path
-    )
-    return _tidy(found)
-
-
-def _tidy(path: Path) -> Path:
-    return path.parent.resolve() / path.name if path.name != ".." else path.resolve()
 
 
 def _frames(

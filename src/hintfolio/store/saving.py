@@ -25,6 +25,7 @@ from hintfolio.engine.setup import Setup
 from hintfolio.report.summary import summary
 from hintfolio.store import files
 from hintfolio.store.folder import check_folder, write_folder
+from hintfolio.store.paths import remember_place
 from hintfolio.store.sources import SOURCES
 from hintfolio.store.writing import Writer
 
@@ -34,17 +35,26 @@ STUDY_KEYS = ("calendar", "start", "end", "seed", "tried", "accept")
 _HEADING = "# A hintfolio study. Paths count from this file. Edit anything but the record under [saved].\n"
 
 
-def save(folder: Path, setup: Setup, question: Question, findings: Findings) -> None:
-    """Write the result's files and `study.toml`, all or none."""
-    check_folder(folder, [NAME])
+def save(
+    folder: Path, setup: Setup, question: Question, findings: Findings, opened: Path | None = None
+) -> None:
+    """Write the files and `study.toml`, all or none. `opened` is the file that the study came from."""
+    keep = edits_to_keep(folder, opened)
+    check_folder(folder, [NAME], keep)
     writer = Writer(folder.resolve())
-    write_folder(folder, files.result_files(findings) | study_files(setup, question, findings, writer))
+    write_folder(folder, files.result_files(findings) | study_files(setup, question, findings, writer), keep)
+    remember_place(folder)
     if writer.missing:
         warnings.warn(
             f"The result is saved, but {NAME} cannot be run again without {', '.join(writer.missing)}. "
             "Only what has a name at the top level of a file can be saved.",
             stacklevel=3,
         )
+
+
+def edits_to_keep(folder: Path, opened: Path | None) -> list[str]:
+    """An edited study may be saved over itself, which gives it a verdict."""
+    return [NAME] if opened and opened.resolve() == folder.resolve() / NAME else []
 
 
 def study_files(
@@ -70,7 +80,6 @@ def study_files(
             copies |= copy
     document["saved"] = {
         "version": version("hintfolio"),
-        "folder": writer.folder.as_posix().encode(errors="replace").decode(),
         "end": date_text(study.end) or "",
         "settings": settings_digest(document),
         "verdict": digest(summary(result)["verdict"]),

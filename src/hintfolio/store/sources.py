@@ -20,9 +20,10 @@ from hintfolio.features.own import Column
 from hintfolio.learners.base import Learner
 from hintfolio.learners.parts import features_of
 from hintfolio.readers.plain_text import printable
-from hintfolio.readers.symbols import listed
+from hintfolio.readers.provenance import Provenance
+from hintfolio.readers.symbols import name_list
 from hintfolio.store import files
-from hintfolio.store.folder import own_files
+from hintfolio.store.folder import RESULT_FILES
 from hintfolio.store.reading import Reader
 from hintfolio.store.writing import Writer
 
@@ -40,9 +41,14 @@ class Source:
 
     def write(self, frame: pd.DataFrame, writer: Writer) -> tuple[dict[str, Any], dict[str, files.Writer]]:
         """The table that leads back to `frame`, and the copy to be written for it, if any."""
-        source = frame.attrs.get("source")
-        if isinstance(source, dict) and self._leads_to(frame, source, writer.folder):
-            return {"paths": list(map(writer.path, source["paths"])), **writer.table(source["options"])}, {}
+        source = Provenance.of(frame)
+        for path in (Path(path).resolve() for path in source.paths):
+            if path.parent == writer.folder and RESULT_FILES.fullmatch(path.name):
+                raise InputError(
+                    f"Saving there would replace {path}, which the study reads. Name another folder."
+                )
+        if source.paths and self._leads_to(frame, source, writer.folder):
+            return {"paths": list(map(writer.path, source.paths)), **writer.table(source.options)}, {}
         return {"copy": self.copy}, {self.copy: partial(_write_copy, frame)}
 
     def read(self, written: Any, reader: Reader, columns: Sequence[str] = ()) -> pd.DataFrame:
@@ -60,7 +66,7 @@ class Source:
         for name, value in options.items():
             self._check_option(name, value, reader)
         if columns:
-            options["extra"] = list(dict.fromkeys([*(listed(options.get("extra")) or ()), *columns]))
+            options["extra"] = list(dict.fromkeys([*(name_list(options.get("extra")) or ()), *columns]))
         located = [reader.locate(path) for path in (paths if isinstance(paths, list) else [paths])]
         return self._read_files(located, **options)
 
@@ -78,15 +84,14 @@ class Source:
                 f"{self.name}.{name}", f"it cannot be {value!r:.60}. Write {remedy}."
             ) from None
 
-    def _leads_to(self, frame: pd.DataFrame, source: dict[str, Any], folder: Path) -> bool:
+    def _leads_to(self, frame: pd.DataFrame, source: Provenance, folder: Path) -> bool:
         """A frame keeps its `attrs` through any edit, so the files are read again to be sure."""
-        replaced = {folder / name for name in own_files(folder)}
         try:
-            for path in (Path(path).resolve() for path in source["paths"]):
-                # The result's own files would be read with such a folder, or would replace such a file.
-                if folder.is_relative_to(path) or path in replaced or printable(str(path)) != str(path):
+            for path in (Path(path).resolve() for path in source.paths):
+                # The result's own files would be read with such a folder.
+                if folder.is_relative_to(path) or printable(str(path)) != str(path):
                     return False
-            again = self.used(self._read_files(source["paths"], **source["options"]))
+            again = self.used(self._read_files(source.paths, **source.options))
         except (InputError, OSError, KeyError, TypeError):
             return False
         if set(again.columns) != set(frame.columns) or str(again["time"].dt.tz) != str(frame["time"].dt.tz):

@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import os
 from collections.abc import Mapping
 from datetime import date
 from functools import partial
@@ -13,6 +12,7 @@ import numpy as np
 
 from hintfolio.naming import is_built_in, kind_name
 from hintfolio.store.code import import_name, place_of
+from hintfolio.store.paths import portable
 
 # TOML has no null, so a table lists its settings that are None under "unset".
 KIND, UNSET = "kind", "unset"
@@ -60,10 +60,7 @@ class Writer:
 
     def path(self, path: Path | str) -> str:
         """Relative to the folder, so that the two can be moved together."""
-        try:
-            return Path(os.path.relpath(path, self.folder)).as_posix()
-        except ValueError:  # on another drive
-            return Path(path).absolute().as_posix()
+        return portable(Path(path), self.folder)
 
     def _object(self, given: Any) -> Any:
         if type(given) is partial:

@@ -1,0 +1,42 @@
+"""Whether today's backtest is still the saved one, on the bars that both cover."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from hintfolio.data.times import instants, when
+from hintfolio.engine.arm import Arm
+from hintfolio.readers.plain_text import restore_cell
+
+_TOLERANCE = 1e-3  # of the typical score
+_ROUNDING = 2e-6  # how far later bars may move a score
+
+
+def first_difference(arm: Arm, folder: Path) -> str | None:
+    """The first symbol and bar whose score is not the one in the folder's positions.csv, if there is one."""
+    saved = _saved_scores(folder / "positions.csv", arm.spec.name)
+    today = arm.scores
+    rows = pd.Index(instants(today.index.to_series())).get_indexer(instants(saved["time"]))
+    columns = today.columns.get_indexer(saved["symbol"].map(restore_cell))
+    was, now = saved["score"].to_numpy(), today.to_numpy()[rows, columns]
+    differs = (rows >= 0) & (columns >= 0) & (np.abs(now - was) > _TOLERANCE * np.abs(was).mean() + _ROUNDING)
+    if not differs.any():
+        return None
+    at = differs.argmax()
+    place = f"{today.columns[columns[at]]} on {when(today.index[rows[at]])}"
+    return f"the score of {place} was {was[at]:+.4g} and is now {now[at]:+.4g}"
+
+
+def _saved_scores(path: Path, arm: str) -> pd.DataFrame:
+    names = pa.dictionary(pa.int32(), pa.string())
+    types = {"time": names, "symbol": names, "arm": names, "score": pa.float64()}
+    options = csv.ConvertOptions(column_types=types, include_columns=list(types))
+    table = csv.read_csv(
+        path, parse_options=csv.ParseOptions(newlines_in_values=True), convert_options=options
+    )
+    saved = table.to_pandas()
+    saved = saved[saved["arm"].map(restore_cell) == arm]
+    return saved.assign(time=pd.to_datetime(saved["time"].astype(str), utc=True, format="ISO8601"))
