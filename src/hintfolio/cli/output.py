@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,12 +29,12 @@ class Output:
     json: Json = False
     out: Annotated[Path | None, Parameter(help="Save the result in this folder.")] = None
 
-    def check(self, names: Iterable[str] = _RESULT_FILES) -> None:
+    def check(self, keep: Collection[str] = ()) -> None:
         """Refuse a folder that cannot take the result, before the work and not after."""
         if self.out:
             from hintfolio.store.folder import check_folder
 
-            check_folder(self.out, names)
+            check_folder(self.out, _RESULT_FILES, keep)
 
     def deliver(self, result: Any) -> None:
         """Save and print anything that has `save`, `summary` and `__rich__`."""

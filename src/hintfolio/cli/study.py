@@ -34,10 +34,10 @@ def run(
     from hintfolio.cli.loading import study_from
     from hintfolio.cli.specs import hints_from, learner_from
 
-    output.check()
     if names_a_study(files, reading, posts, learning, hint=hints, trust=trust):
         run_again(files[0], None, allow_code, terms, testing, machines, output)
         return
+    output.check()
     beliefs = hints_from(hints)
     study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"))
     with progress_bar() as progress:
@@ -63,10 +63,10 @@ def compare(
     from hintfolio.cli.loading import study_from
     from hintfolio.cli.specs import hints_from, learner_from
 
-    output.check()
     if names_a_study(files, reading, posts, learning, hint=hints):
         run_again(files[0], "compare", allow_code, terms, testing, machines, output)
         return
+    output.check()
     beliefs = hints_from(hints)
     study = study_from(files, reading, terms, testing, posts, learner_from(learning, "net"))
     with progress_bar() as progress:
