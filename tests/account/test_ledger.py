@@ -81,7 +81,7 @@ def test_carry_and_the_borrow_fee_reach_the_ledger_and_the_training_returns():
 
 
 def test_carry_in_percent_must_say_so():
-    with pytest.raises(hf.InputError, match="carry_unit=.percent"):
+    with pytest.raises(hf.InputError, match=r"carry_unit=.percent"):
         quotes([1, 1], carry=[3.5, 3.5])
     assert quotes([1, 1], carry=[3.5, 3.5], carry_unit="percent").carry[1] == pytest.approx(0.035 / 365.25)
 

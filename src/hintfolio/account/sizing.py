@@ -20,7 +20,8 @@ def positions(scores: Floats, market: Market, trading: Trading) -> Floats:
         wanted = np.maximum(wanted, 0.0)
     if trading.target_volatility:
         leverage = trading.target_volatility / _yearly_volatility(market)[-wanted.shape[1] :]
-        wanted = (wanted * leverage).clip(-trading.max_leverage, trading.max_leverage)
+        cap = trading.max_leverage or 1.0
+        wanted = (wanted * leverage).clip(-cap, cap)
     return _buffered(np.ascontiguousarray(wanted), float(trading.buffer)) if trading.buffer else wanted
 
 

@@ -12,22 +12,33 @@ from hintfolio.settings import NonNegative, Positive, Share, settings
 
 Fill = Literal["next-open", "next-close", "close"]
 Sizing = Literal["sign", "scaled"]
+Allocation = Literal["equal", "risk", "neutral"]
+Period = Literal["week", "month"]
+Unit = Literal["fraction", "percent"]
 
 _RATE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(bps?|%)\s*", re.IGNORECASE)
+_INTEREST = re.compile(r"\s*(-?\d+\.?\d*|-?\.\d+)\s*(bps?|%)?\s*", re.IGNORECASE)
+_PARTS = {"": 1, "%": 100, "bp": 10_000, "bps": 10_000}
+_HIGHEST_INTEREST = 0.2  # beyond this, a bare number was more likely meant in percent
 
 
 @settings
 class Trading:
-    """How scores become positions, and what those cost.
+    """How scores become positions, how those share one account, and what that costs.
 
-    cost: one way, on the value traded, with its unit: "2bp" or "0.02%".
+    cost: one way, on the value traded, with its unit: "2bp" or "0.02%". An instrument's own cost comes first.
     fill: by default the next open where the opens are real, else the next close.
     sizing: "sign" holds -1, 0 or 1, and "scaled" the score. Earned mixes default to scaled, the rest to sign.
     threshold: a score smaller than this means cash.
     buffer: a change of position smaller than this is not traded. Earned mixes choose one from the cost.
-    target_volatility: sizes a full position to this yearly volatility (0.1 is 10%), up to `max_leverage`.
-    carry: the column with the yearly yield of a long position, in `carry_unit`. The default is "carry".
+    target_volatility: the whole account's yearly volatility (0.1 is 10%).
+    max_leverage: the largest gross holding. By default a target has no cap.
+    carry: the column with the yearly yield of a long position, in `carry_unit`.
     borrow: the yearly fee on the value held short, with its unit.
+    allocation: "equal" shares, by "risk" (the default with a target), or "neutral": 1 long and 1 short.
+    rebalance: a holding is traded back once it has drifted by this share of its target, or "never".
+    every: trade only on the first bar of each "week" or "month".
+    interest: earned on cash and paid on leverage: a yearly rate such as "3%", or a column in `interest_unit`.
     """
 
     cost: Any = "2bp"
@@ -37,25 +48,54 @@ class Trading:
     threshold: Share = 0.0
     buffer: NonNegative | None = None
     target_volatility: Positive | None = None
-    max_leverage: Positive = 1.0
+    max_leverage: Positive | None = None
     carry: str | None = None
-    carry_unit: Literal["fraction", "percent"] = "fraction"
+    carry_unit: Unit = "fraction"
     borrow: Any = "0bp"
+    allocation: Allocation | None = None
+    rebalance: Share | Literal["never"] = 0.1
+    every: Period | None = None
+    interest: str | float | None = None
+    interest_unit: Unit = "fraction"
 
     def __post_init__(self) -> None:
-        if self.cost_rate > 0.1:
-            raise InputError(f"A cost of {self.cost} is over 10% a trade. Check its unit: 1bp is 0.01%.")
+        cost_from(self.cost)
         _rate("borrow fee", self.borrow)
         if (self.target_volatility or 0) > 2:
             raise InputError(
-                f"target_volatility is a fraction: write 0.1 for 10%, not {self.target_volatility:g}."
+                f"`target_volatility` is a fraction: write 0.1 for 10%, not {self.target_volatility:g}."
             )
-        if self.max_leverage != 1 and self.target_volatility is None:
-            raise InputError("max_leverage caps a volatility target. Set target_volatility too.")
+        if abs(self.interest_rate) > _HIGHEST_INTEREST and not str(self.interest).rstrip().endswith("%"):
+            raise InputError(f'`interest` cannot be {self.interest}. Write it with its unit, such as "3%".')
+        if self.allocation == "neutral" and self.long_only:
+            raise InputError('`allocation="neutral"` is as short as it is long. Drop `long_only`.')
 
     def unsized(self) -> Trading:
         """The same terms without the buffer and the volatility target."""
-        return replace(self, buffer=0, target_volatility=None, max_leverage=1)
+        return replace(self, buffer=0, target_volatility=None, max_leverage=None)
+
+    @property
+    def allocated(self) -> Allocation:
+        """`allocation`, or its default."""
+        return self.allocation or ("risk" if self.target_volatility else "equal")
+
+    @property
+    def interest_column(self) -> str | None:
+        is_name = isinstance(self.interest, str) and not _INTEREST.fullmatch(self.interest)
+        return str(self.interest) if is_name else None
+
+    @property
+    def interest_rate(self) -> float:
+        """A fixed yearly rate, as a fraction; 0 where there is none, or it comes from a column."""
+        if not isinstance(self.interest, str):
+            return self.interest or 0.0
+        match = _INTEREST.fullmatch(self.interest)
+        return float(match[1]) / _PARTS[(match[2] or "").lower()] if match else 0.0
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns of the prices that these terms name."""
+        return tuple(name for name in (self.carry, self.interest_column) if name)
 
     def cost_of(self, market: Market) -> float:
         """One way, as a fraction: the instrument's own cost, or else `cost`."""
@@ -70,6 +110,13 @@ class Trading:
         return _rate("borrow fee", self.borrow)
 
 
+def cost_from(given: object) -> float:
+    """A one-way cost with its unit, as a fraction."""
+    if (rate := _rate("cost", given)) > 0.1:
+        raise InputError(f"A cost of {given} is over 10% a trade. Check its unit: 1bp is 0.01%.")
+    return rate
+
+
 def _rate(what: str, given: object) -> float:
     match = _RATE.fullmatch(given) if isinstance(given, str) else None
     if not match:
@@ -77,4 +124,4 @@ def _rate(what: str, given: object) -> float:
             f'The {what} "{given}" needs a unit and cannot be negative. Write it as "2bp" or "0.02%" '
             '(the same), or "0bp" for none.'
         )
-    return float(match[1]) / (100 if match[2] == "%" else 10_000)
+    return float(match[1]) / _PARTS[match[2].lower()]
