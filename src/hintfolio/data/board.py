@@ -35,3 +35,9 @@ class Board:
         rows = kept.counts
         counts = type(rows)((rows.data, rows.indices, np.pad(rows.indptr, (empty, 0))), self.counts.shape)
         return replace(self, counts=counts, posts=np.pad(kept.posts, (empty, 0)))
+
+    def rearranged(self, sources: Integers) -> Board:
+        """The board on which each bar has the posts of its bar in `sources`, or none where that is -1."""
+        counts = type(self.counts)(self.counts[sources].multiply((sources >= 0)[:, None]))
+        counts.eliminate_zeros()
+        return replace(self, counts=counts, posts=self.posts[sources] * (sources >= 0))
