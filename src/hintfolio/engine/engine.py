@@ -12,6 +12,7 @@ from hintfolio.account.sizing import positions
 from hintfolio.engine.arm import Arm
 from hintfolio.engine.evaluation import plan_evaluation
 from hintfolio.engine.findings import Findings
+from hintfolio.engine.placebo import with_placebo_posts
 from hintfolio.engine.plan import Plan
 from hintfolio.engine.planning import plan_learning
 from hintfolio.engine.question import Question
@@ -24,8 +25,6 @@ from hintfolio.learners.parts import parts_of
 from hintfolio.naming import package_of
 from hintfolio.walkforward.cluster import backend_for
 from hintfolio.walkforward.runner import Runner
-
-PLACEBO_DELAY = 100  # bars
 
 
 def plan_for(setup: Setup, question: Question) -> Plan:
@@ -88,13 +87,8 @@ def _task_of(spec: ArmSpec, task: Task) -> Task:
     runner = replace(task.runner, label=spec.name)
     task = replace(task, hints=spec.hints, watched=spec.watched, trust=spec.trust, runner=runner)
     if spec.role is Role.PLACEBO:
-        return replace(task, subjects=tuple(map(_with_stale_posts, task.subjects)))
+        return with_placebo_posts(task)
     return task
-
-
-def _with_stale_posts(subject: Subject) -> Subject:
-    board = subject.market.board
-    return replace(subject, market=replace(subject.market, board=board and board.delayed(PLACEBO_DELAY)))
 
 
 def _checked(fit: Fit, learner: Learner, subjects: tuple[Subject, ...]) -> Fit:

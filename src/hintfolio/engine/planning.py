@@ -61,8 +61,8 @@ def plan_learning(setup: Setup, question: Question, arms: Sequence[ArmSpec]) -> 
     if ended := [s.market.symbol for s in others if s.market.symbol not in too_short]:
         notes.append(f"Left out, with no bar in the test period: {listed(ended)}.")
     # A symbol with no posts still teaches a pooled model, or a first post would change what came before it.
-    for market in silent if pooled else ():
-        prices = Quotes.of(market, trading, first_window(market, pooled))
+    for market in silent:
+        prices = Quotes.of(market, trading, first_window(market, pooled) if pooled else slice(0, 0))
         others.append(Subject.of(market, prices, trading, len(market)))
     check_memory(subjects, learner, sum(arm.role is not Role.BASELINE for arm in arms))
     timeline = Timeline.of(quotes, data.zone)
