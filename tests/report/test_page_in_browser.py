@@ -10,7 +10,7 @@ import pytest
 
 import hintfolio as hf
 from hintfolio.learners.base import Explanation
-from hintfolio.papers.hints import ARMS, FILTERS, TEST_DAYS, HintsReproduction, Runs
+from hintfolio.papers.hints_result import ARMS, FILTERS, TEST_DAYS, HintsReproduction, Runs
 from hintfolio.report.study_page import report_html
 
 NET = hf.Net(committee=3, epochs=5, schedule=hf.WalkForward(100, 200))
@@ -132,12 +132,12 @@ def test_markup_stays_text_in_the_report(opened, marked_up):
 
 def test_a_click_on_the_legend_hides_that_line_or_band(opened, marked_up):
     with opened(report_html(marked_up)) as page:
-        chart = page.locator("figure.chart", has_text="median member")
+        chart = page.locator("figure.chart", has_text="median model")
         hidden = "plot => plot.data.map(trace => trace.visible === false)"
-        chart.get_by_role("button", name="median member").click()
+        chart.get_by_role("button", name="median model").click()
         assert chart.locator(".plot").evaluate(hidden) == [False, False, True, False]
-        chart.get_by_role("button", name="median member").click()
-        chart.get_by_role("button", name="lowest to highest").click()
+        chart.get_by_role("button", name="median model").click()
+        chart.get_by_role("button", name="worst to best").click()
         assert chart.locator(".plot").evaluate(hidden) == [True, True, False, False]
 
 

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from rich.console import Group, RenderableType
 
 from hintfolio.data.times import iso, when
 from hintfolio.evidence.verdict import Verdict
-from hintfolio.report import charts, terminal, wording
-from hintfolio.report.blocks import Bullets, Chart, Table, Text
-from hintfolio.report.colours import Pen
-from hintfolio.report.page import Page, Section
-from hintfolio.report.summary import json_safe, to_json
-from hintfolio.store.files import text_file
-from hintfolio.store.folder import write_folder
+from hintfolio.papers.reproduction import Reproduction
+from hintfolio.report import charts, colours, wording
+from hintfolio.report.blocks import Block, Chart, Grid, Section, Text
+from hintfolio.report.summary import json_safe
 
 BUSIEST, TRIALS = 12, 200
 
@@ -37,18 +31,18 @@ def _p(p: float) -> str:
 _COLUMNS: wording.Columns = {
     "excess": ("excess return", wording.signed),
     "p": ("t-test p", _p),
-    "committee": ("as a committee", wording.signed),
+    "committee": ("all runs voting", wording.signed),
     "label": ("our verdict", str),
     "effect": ("timing effect", wording.signed),
     "verdict_p": ("our p", _p),
-    "placebo": ("against placebo", str),
+    "placebo": ("against stale posts", str),
 }
 QUALIFICATIONS = (
     "As in the paper: long or cash, filled at the deciding close, with no costs.",
-    "The excess return is the yearly log return over holding, so sitting out a falling stock is a gain. "
-    "The t-test takes each stock as an independent trial, which stocks in one market are not.",
+    "The figures are excess returns: the yearly log return over holding, so sitting out a falling stock is "
+    "a gain. The t-test takes each stock as an independent trial, which stocks in one market are not.",
     "Our verdict tests the committee's timing against holding at its own mean position, and against the same "
-    "learner on posts 100 days stale. No verdict is adjusted for the others in the tables.",
+    "model on stale posts. No verdict is adjusted for the others in the tables.",
 )
 
 
@@ -68,7 +62,13 @@ class Outcome:
 
 
 @dataclass(frozen=True, repr=False)
-class TextReproduction:
+class TextReproduction(Reproduction):
+    paper = "Message-board text and genetic rules (Thomas & Sycara, 2000)"
+    claim = (
+        "a classifier of message-board posts, blended with a vote of evolved volume rules, makes over 30% a "
+        "year more than holding the most discussed stocks"
+    )
+
     posts: dict[str, int]  # by symbol, busiest first
     groups: dict[str, list[str]]
     first_test: pd.Timestamp
@@ -90,15 +90,39 @@ class TextReproduction:
         return pd.DataFrame.from_dict(rows, "index", columns=list(_COLUMNS)).rename_axis("stocks")
 
     @property
-    def conclusion(self) -> str:
+    def reproduced(self) -> bool:
+        """Whether the blend's vote beats holding the busiest stocks, with timing that is not luck."""
         blend = self.outcomes["blend"]["busiest"]
-        finding = "holds" if blend.verdict.label == "helps" and blend.committee > 0 else "is not borne out"
+        return blend.verdict.label == "helps" and blend.committee > 0
+
+    @property
+    def finding(self) -> str:
+        blend = self.outcomes["blend"]["busiest"]
+        lead = f"{wording.percent(abs(blend.committee))} a year {'more' if blend.committee > 0 else 'less'}"
         return (
-            f"The paper's finding {finding} from {when(self.first_test)} to "
-            f"{when(self.last_test)}: on the {self._group_name('busiest')} stocks the blended "
-            f"committee made {wording.signed(blend.committee)} a year over holding (verdict: "
-            f"{blend.verdict.label}). The paper has over 30%."
+            f"from {when(self.first_test)} to {when(self.last_test)}, on the {self._group_name('busiest')} "
+            f"stocks, the blend made {lead} than holding. Our verdict on its timing: {blend.verdict.label}."
         )
+
+    def side_by_side(self) -> list[tuple[str, str, str]]:
+        def ours(method: str, group: str) -> str:
+            return wording.signed(self.outcomes[method][group].excess)
+
+        best, vote = self.thresholds.max(), self.outcomes["blend"]["busiest"].committee
+        return [
+            ("Blend, all runs voting, busiest stocks", "over +30%", wording.signed(vote)),
+            ("Blend, all stocks", "positive", ours("blend", "all")),
+            ("Text, busiest stocks", "small gain", ours("text", "busiest")),
+            ("Text, all stocks", "negative", ours("text", "all")),
+            ("Rules, busiest stocks", "some gain", ours("rules", "busiest")),
+            ("Rules, all stocks", "negative", ours("rules", "all")),
+            (
+                "Text at the best threshold in hindsight, busiest",
+                "+20% to +30%",
+                wording.signed(best["busiest"]),
+            ),
+            ("The same, all stocks", "over +5%", wording.signed(best["all"])),
+        ]
 
     @property
     def notes(self) -> list[str]:
@@ -108,7 +132,6 @@ class TextReproduction:
         return [*none_busy, *QUALIFICATIONS]
 
     def summary(self) -> dict[str, Any]:
-        """Rates are yearly fractions."""
         tables = {
             method: {
                 group: {"excess": outcome.excess, **asdict(outcome)} for group, outcome in groups.items()
@@ -117,6 +140,7 @@ class TextReproduction:
         }
         return json_safe(
             {
+                "reproduced": self.reproduced,
                 "conclusion": self.conclusion,
                 "tables": tables,
                 "trials": TRIALS,
@@ -133,38 +157,21 @@ class TextReproduction:
             }
         )
 
-    def page(self) -> Page:
-        """The three tables, then the paper's two figures."""
-        tables = [Table.of(self.table(method), _COLUMNS, title) for method, title in _TITLES.items()]
+    def tables(self) -> list[Block]:
+        return [Grid.of(self.table(method), _COLUMNS, title) for method, title in _TITLES.items()]
+
+    def sections(self) -> list[Section]:
         about_committees = Text(
-            f"The {TRIALS} trials on the {self._group_name('busiest')} stocks, in separate committees. "
-            "The band is one standard error over those committees. They share their prices, so it says "
-            "nothing of how another year would turn out."
+            f"A committee is a number of runs that vote. These are the {TRIALS} runs on the "
+            f"{self._group_name('busiest')} stocks, in separate committees. The band is one standard error "
+            "over those committees. They share their prices, so it says nothing of how another year would "
+            "turn out."
         )
-        return Page(
-            "Message-board text and genetic rules (Thomas & Sycara, 2000), reproduced",
-            self.conclusion,
-            [Bullets("What this does and does not show", self.notes, warning=True)],
-            [
-                Section("The paper's tables", *tables),
-                Section("The threshold", self._figure_1()),
-                Section("Committees", about_committees, *map(self._figure_2, self.committees)),
-            ],
-        )
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Write summary.json and report.html. Nothing else in `folder` is touched."""
-        files = {"summary.json": to_json(self.summary()) + "\n", "report.html": self.page().html()}
-        return write_folder(Path(folder), {name: text_file(text) for name, text in files.items()})
-
-    def __rich__(self) -> RenderableType:
-        lines: list[RenderableType] = [terminal.plain(self.conclusion, "bold"), ""]
-        for method, title in _TITLES.items():
-            lines += [terminal.plain(title), terminal.table(self.table(method), _COLUMNS)]
-        return Group(*lines, terminal.plain(" ".join(self.notes)))
-
-    def __repr__(self) -> str:
-        return terminal.as_text(self.__rich__())
+        return [
+            Section("The paper's tables, redone", *self.tables()),
+            Section("The threshold", self._figure_1()),
+            Section("Committees", about_committees, *map(self._figure_2, self.committees)),
+        ]
 
     def _group_name(self, group: str) -> str:
         names = {"all": "all {}", "busiest": "{} busiest", "over_10000_posts": "{} over 10,000 posts"}
@@ -179,18 +186,21 @@ class TextReproduction:
             "Figure 1, in hindsight: the text's excess return by threshold",
             self.thresholds.rename(columns=self._group_name),
             x_title="P(up) above which to hold",
-            caption="Hindsight: the best threshold could not have been known beforehand, so no peak here is "
-            f"a result. A threshold learned each day from earlier days only gives {learned}.",
+            caption="In the paper: peaks of +20% to +30% on the busiest stocks, and over +5% on all. "
+            "The best threshold could not have been known beforehand, so no peak is a result. "
+            f"A threshold learned each day from earlier days only gives {learned}.",
         )
         return charts.mark(chart, 0.5, "as traded")
 
     def _figure_2(self, method: str) -> Chart:
         excess, error = self.committees[method]["excess"], self.committees[method]["error"]
-        band = Pen("#cfe3f1")
+        papers = "over +30% from 10 runs on" if method == "blend" else "it rises with the committee"
         chart = charts.lines(
             f"Figure 2, {method}: excess return by the size of the committee",
             pd.DataFrame({"low": excess - error, "high": excess + error, method: excess}),
-            pens={"low": band, "high": band, method: Pen("#0072b2", width=1.9)},
+            pens={"low": colours.BAND, "high": colours.BAND} | colours.pens([method]),
+            caption=f"In the paper: {papers}. Here: {wording.signed(excess.iloc[0])} for one run, and "
+            f"{wording.signed(excess.iloc[-1])} for {excess.index[-1]}.",
             x_title="runs in a committee",
             height=280,
         )

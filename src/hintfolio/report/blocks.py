@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,7 @@ from hintfolio.report.colours import Pen
 class Text:
     text: str
     quiet: bool = False
+    aside: str = ""  # detail that follows, in a lighter tone
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Bullets:
 
 
 @dataclass(frozen=True)
-class Table:
-    """The first cell of a row is its name, and stays in view when a narrow screen scrolls the rest."""
+class Grid:
+    """Rows of figures. A row's first cell is its name, and stays in view when a narrow screen scrolls."""
 
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -44,13 +45,18 @@ class Table:
         columns: wording.Columns | Callable[[float], str],
         caption: str = "",
         pens: Mapping[str, Pen] | None = None,
-    ) -> Table:
+    ) -> Grid:
         """`frame`, with its index as the first column. One function writes every column alike."""
         if callable(columns):
             columns = {key: (str(key), columns) for key in frame}
         cells = [[write(value) for value in frame[key]] for key, (_, write) in columns.items()]
         headings = [str(frame.index.name or ""), *(heading for heading, _ in columns.values())]
         return cls(headings, list(zip(map(str, frame.index), *cells, strict=True)), caption, pens or {})
+
+    def only(self, columns: Sequence[int]) -> Grid:
+        """The names, and the `columns` at these places, counted from 1."""
+        headings, *rows = ([row[0], *(row[c] for c in columns)] for row in (self.headings, *self.rows))
+        return replace(self, headings=headings, rows=rows)
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class Intervals:
     """Verdicts by name, each drawn as its effect and interval beside zero."""
 
     verdicts: Mapping[str, Verdict]
-    caption: str = "Yearly effect after costs, with its 95% interval"
+    caption: str = "Effect on the yearly return, with its 95% interval"
     write: Callable[[float], str] = wording.signed
 
     @property
@@ -118,7 +124,25 @@ class Fold:
     is_open: bool = False
 
 
-Block = Text | Bullets | Table | Bars | Intervals | Chart | Sketch | Fold
+@dataclass(frozen=True)
+class Picker:
+    """A list of symbols. The one that the reader picks fills the charts, and brings up its own blocks."""
+
+    symbols: Sequence[str]
+    charts: Sequence[Chart]
+    series: Mapping[str, Any]  # for templates/picker.js
+    details: Sequence[tuple[Sequence[int], Sequence[Block]]]  # the places of some symbols, and their blocks
+
+
+Block = Text | Bullets | Grid | Bars | Intervals | Chart | Sketch | Fold | Picker
+
+
+class Section:
+    """A title and its blocks. With no block, it is left out of the page."""
+
+    def __init__(self, title: str, *blocks: Block | None) -> None:
+        self.title = title
+        self.blocks = [block for block in blocks if block is not None]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ _INK, _GRID = "#57606a", "#eceef1"
 
 Json = dict[str, Any]
 
+_CATEGORIES: Json = {"type": "category", "tickangle": 0, "fixedrange": True}
+
 
 def lines(
     title: str,
@@ -41,7 +43,7 @@ def lines(
         trace["mode"] = "lines" if len(frame) > 1 else "markers"
         trace["line"] = {"color": pen.colour, "dash": pen.dash, "width": pen.width}
     if log:
-        chart.figure["layout"]["yaxis"] |= {"type": "log", **_log_ticks(frame.to_numpy())}
+        chart.figure["layout"]["yaxis"]["type"] = "log"
     return chart
 
 
@@ -62,11 +64,36 @@ def columns(
 ) -> Chart:
     """A group of bars for each row, in per cent."""
     layout = _layout(frame.index, True, "", 280)
-    layout["xaxis"] |= {"type": "category", "tickangle": 0, "nticks": 8 if len(frame) > 8 else 0}
+    layout["xaxis"] |= _CATEGORIES | {"nticks": 8 if len(frame) > 8 else 0}
     chart = _chart(title, frame, pens, caption, layout)
     for trace, pen in zip(chart.figure["data"], chart.legend.values(), strict=True):
         trace |= {"type": "bar", "marker": {"color": pen.colour}}
     return chart
+
+
+def heat_map(title: str, frame: pd.DataFrame, *, percent: bool = True, caption: str = "") -> Chart:
+    """A cell for each value, blue above zero and orange below. The axes take the names of the frame's own."""
+    height = min(max(110 + 26 * len(frame), 220), 520)
+    layout = _layout(frame.columns, percent, str(frame.columns.name or ""), height) | {"hovermode": "closest"}
+    digits = ",.3~%" if percent else ",.3~r"
+    layout["xaxis"] |= _CATEGORIES
+    layout["yaxis"] = _CATEGORIES | {
+        "automargin": True,
+        "title": {"text": _as_text(str(frame.index.name or ""))},
+    }
+    cells = {
+        "type": "heatmap",
+        "y": _places(frame.index.map(str)),
+        "z": [_numbers(row) for row in frame.to_numpy(dtype=float)],
+        "zmid": 0,
+        "colorscale": [[0, colours.SHORT.colour], [0.5, "#f7f7f7"], [1, colours.LONG.colour]],
+        "colorbar": {"thickness": 10, "outlinewidth": 0, "tickformat": digits},
+        "hoverongaps": False,
+        "hovertemplate": f"%{{x}}, %{{y}}: %{{z:{digits}}}<extra></extra>",
+    }
+    return Chart(
+        title, {"x": _places(frame.columns.map(str)), "data": [cells], "layout": layout}, {}, caption
+    )
 
 
 def with_band(chart: Chart, name: str) -> Chart:
@@ -85,12 +112,16 @@ def mark(chart: Chart, x: float, label: str, span: tuple[float, float] | None = 
     low, high = span or (0, 1)
     place = {"xref": "x", "yref": "y" if span else "paper"}
     line = {"color": "#222222", "width": 3} if span else {"color": _INK, "width": 1, "dash": "dot"}
-    layout = chart.figure["layout"]
+    layout, places = chart.figure["layout"], chart.figure["x"]
+    # Each label gets a row of its own above the chart, and runs towards the side that has more room.
+    rows = len(layout["annotations"])
+    towards = 1 if x <= (places[0] + places[-1]) / 2 else -1
+    words = {"text": _as_text(label), "showarrow": False, "xanchor": "left" if towards > 0 else "right"}
+    above = {"yanchor": "bottom", "xshift": -4 * towards, "yshift": 16 * rows}
+    beside = {"yanchor": "top", "xshift": 4 * towards}
     layout["shapes"].append(place | {"type": "line", "x0": x, "x1": x, "y0": low, "y1": high, "line": line})
-    words = {"text": _as_text(label), "showarrow": False, "xanchor": "left"}
-    beside = {"yanchor": "top", "xshift": 4} if span else {"yanchor": "bottom", "xshift": -4}
-    layout["annotations"].append(place | words | beside | {"x": x, "y": high})
-    layout["margin"]["t"] = 22
+    layout["annotations"].append(place | words | (beside if span else above) | {"x": x, "y": high})
+    layout["margin"]["t"] = 22 + 16 * rows
     return chart
 
 
@@ -160,20 +191,10 @@ def _layout(index: pd.Index, percent: bool, x_title: str, height: int) -> Json:
         "hovermode": "x unified",
         "hoverlabel": {"namelength": -1, "bordercolor": _GRID},
         "xaxis": x | {"tickcolor": "#d0d5db"},
-        "yaxis": axis | formats | {"ticklabelstandoff": 6},
+        "yaxis": axis | formats | {"ticklabelstandoff": 6, "fixedrange": True},
         "shapes": [],
         "annotations": [],
     }
-
-
-def _log_ticks(values: Floats) -> Json:
-    """Round numbers in full: plotly's own would label 20 and 0.2 both as a small 2."""
-    powers = np.log10(values[np.isfinite(values) & (values > 0)])
-    decades = np.ptp(powers) if len(powers) else 0
-    ticks: Json = {"tickformat": "~e" if (np.abs(powers) > 7).any() else ",~r"}
-    if decades < 0.9:
-        return ticks
-    return ticks | {"dtick": int(decades // 7) + 1 if decades > 2.5 else "D2"}
 
 
 def _places(index: pd.Index) -> list[Any]:

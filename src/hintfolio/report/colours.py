@@ -1,4 +1,4 @@
-"""One look for each arm in every chart, from Okabe and Ito's and Paul Tol's colour-blind palettes."""
+"""The looks of lines, from Okabe and Ito's and Paul Tol's colour-blind palettes."""
 
 from collections.abc import Iterable
 from itertools import cycle, product
@@ -11,31 +11,21 @@ class Pen(NamedTuple):
     width: float = 1.3
 
 
-_COLOURS = ("#0072b2", "#009e73", "#882255", "#56b4e9", "#999933", "#332288")
-_MEMBERS = ("#44aa99", "#ddcc77", "#882255", "#88ccee", "#117733", "#cc6677", "#332288", "#999933")
-_BY_ROLE = {
-    "none": Pen("#33383f"),
-    "hold": Pen("#949ba4", width=1.6),
-    "moving-average": Pen("#cc79a7"),
-    "cash": Pen("#c9ced4"),
-    "shifted-posts": Pen("#e69f00"),
-}
-_BY_CONTROL = {"noise": Pen("#e69f00"), "false": Pen("#b84a00", "dot")}
+_STRONG = ("#0072b2", "#009e73", "#882255", "#56b4e9", "#999933", "#332288")
+_MUTED = ("#44aa99", "#ddcc77", "#882255", "#88ccee", "#117733", "#cc6677", "#332288", "#999933", "#aa4499")
+
+UNHINTED, HOLD, RULE = Pen("#33383f"), Pen("#949ba4", width=1.6), Pen("#cc79a7")
+NOISE, OPPOSITE = Pen("#e69f00"), Pen("#b84a00", "dot")
+LONG, SHORT, NEITHER = Pen("#0072b2"), Pen("#d55e00"), Pen("#c9ced4")
 BAND, MEDIAN = Pen("#cfe3f1"), Pen("#57606a", width=1)
 
 
 def pens(names: Iterable[str]) -> dict[str, Pen]:
-    """Baselines and controls always look the same. The rest take colours in turn, and then dashes."""
-    free = cycle(Pen(colour, dash, 1.9) for dash, colour in product(("solid", "dash", "dot"), _COLOURS))
-    return {name: _fixed(name) or next(free) for name in names}
+    """Colours in turn, and then dashes."""
+    looks = cycle(Pen(colour, dash, 1.9) for dash, colour in product(("solid", "dash", "dot"), _STRONG))
+    return dict(zip(names, looks, strict=False))
 
 
-def member_pens(names: Iterable[str]) -> dict[str, Pen]:
-    """Members of a mix, apart from any arm's look unless they are that arm's rule."""
-    free = cycle(Pen(colour) for colour in _MEMBERS)
-    return {name: _BY_ROLE.get(name) or next(free) for name in names}
-
-
-def _fixed(name: str) -> Pen | None:
-    hint, _, control = name.rpartition(":")
-    return _BY_CONTROL.get(control) if hint else _BY_ROLE.get(name)
+def part_pens(names: Iterable[str]) -> dict[str, Pen]:
+    """For the parts of a whole, such as a mix's models or an account's groups."""
+    return dict(zip(names, cycle(map(Pen, _MUTED)), strict=False))

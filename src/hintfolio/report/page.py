@@ -14,15 +14,7 @@ import jinja2
 from markupsafe import Markup
 
 from hintfolio.readers.plain_text import printable
-from hintfolio.report.blocks import Block
-
-
-class Section:
-    """A title and its blocks. With no block, it is left out of the page."""
-
-    def __init__(self, title: str, *blocks: Block | None) -> None:
-        self.title = title
-        self.blocks = [block for block in blocks if block is not None]
+from hintfolio.report.blocks import Block, Section
 
 
 @dataclass(frozen=True)
@@ -30,10 +22,11 @@ class Page:
     """Every string is shown as text, whatever it holds."""
 
     title: str
-    headline: str  # the finding, in one sentence
+    headline: str  # the finding
     lead: Sequence[Block]  # what stands under the headline
     sections: Sequence[Section] = ()
     tone: str = ""  # a verdict's label
+    question: str = ""  # what was tested; it stands above the headline
 
     def html(self) -> str:
         """The whole file. Its policy lets only its own two scripts run, and lets nothing be fetched."""
@@ -67,7 +60,10 @@ def _visible(value: Any) -> Any:
 
 @cache
 def _scripts() -> tuple[list[Markup], list[str]]:
-    paths = files("plotly") / "package_data/plotly.min.js", files("hintfolio.report") / "templates/draw.js"
-    scripts = [path.read_text(encoding="utf-8") for path in paths]
+    own = (
+        files("hintfolio.report") / f"templates/{name}.js" for name in ("draw", "touch", "picker", "print")
+    )
+    plotly = files("plotly") / "package_data/plotly.min.js"
+    scripts = [plotly.read_text(encoding="utf-8"), "".join(path.read_text(encoding="utf-8") for path in own)]
     hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
     return [Markup(script) for script in scripts], hashes

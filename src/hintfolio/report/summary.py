@@ -9,7 +9,10 @@ import numpy as np
 
 from hintfolio.data.times import iso
 from hintfolio.engine.findings import Findings
-from hintfolio.report import wording
+from hintfolio.learners.baselines import MovingAverage
+from hintfolio.report import opening, wording
+from hintfolio.report.assumptions import assumptions
+from hintfolio.report.cast import Cast
 
 FORMAT = 1
 
@@ -26,15 +29,19 @@ def summary(findings: Findings) -> dict[str, Any]:
         arms[name]["violations"] = dict(arm.violations)
         if arm.weights is not None:
             arms[name]["weights"] = arm.weights.iloc[-1].to_dict()
-    ours, average = findings.headline.metrics, findings["moving-average"].metrics
+    cast, ours = Cast(findings), findings.headline.metrics.total_return
+    hold, average = cast.hold, cast.baseline(MovingAverage)
     return json_safe(
         {
             "format": FORMAT,
             "command": findings.command,
+            "tested": opening.tested(findings),
+            "made": opening.made(findings),
             "verdict": next(iter(verdicts.values())),
             "verdicts": verdicts,
-            "made_money": ours.total_return > 0,
-            "beat_moving_average": ours.total_return > average.total_return,
+            "made_money": ours > 0,
+            "beat_hold": hold and ours > hold.metrics.total_return,
+            "beat_moving_average": average and ours > average.metrics.total_return,
             "arms": arms,
             "symbols": timeline.symbols,
             "start": iso(timeline.index[0]),
@@ -48,7 +55,7 @@ def summary(findings: Findings) -> dict[str, Any]:
             "buffer": trading.buffer,
             "spot_only": not findings.has_carry,
             "tried": findings.tried,
-            "assumptions": wording.assumptions(findings),
+            "assumptions": assumptions(findings),
             "read": findings.read,
             "warnings": findings.warnings,
         }

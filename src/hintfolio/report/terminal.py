@@ -1,63 +1,108 @@
 """Findings as terminal text. Every string goes through `plain`, so none acts as markup or control codes."""
 
 import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import pandas as pd
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
 from hintfolio.engine.findings import Findings
 from hintfolio.readers.plain_text import printable
-from hintfolio.report import wording
+from hintfolio.report import blocks, metrics, opening, wording
+from hintfolio.report.assumptions import assumptions, widening
+from hintfolio.report.blocks import Block, Bullets, Grid
+from hintfolio.report.cast import Cast
+from hintfolio.report.opening import Opening
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow", "suspect": "bold red"}
-_WARNINGS_SHOWN = 5
+_NOTES_SHOWN = 5
+_NAME_WIDTH = 28  # a longer name is broken between its words
+_GAP = 2  # between columns
 WIDTH = 100
 
 
 def overview(findings: Findings) -> RenderableType:
-    """The verdicts, then the table of arms, then what they assume."""
-    several_hints = findings.command == "compare" and len(findings.verdicts) > 1
-    lines: list[RenderableType] = []
-    for name, verdict in findings.verdicts.items():
-        lines.append(plain(wording.headline(name, verdict), _STYLES[verdict.label]))
-        if verdict is findings.verdict and not several_hints:
-            lines.append(plain(wording.money(findings)))
-        if verdict.testable and not several_hints:
-            lines.append(plain(wording.evidence(verdict)))
-    lines[1:1] = [
-        plain(f"Beware: {suspicion}", "bold red") for suspicion in findings.suspicions[:_WARNINGS_SHOWN]
-    ]
-    if several_hints:
-        lines += [plain(wording.money(findings)), table(findings.scoreboard, wording.HINT_COLUMNS)]
-    lines.append(table(findings.table, wording.ARM_COLUMNS))
-    if (weights := findings.headline.weights) is not None:
-        lines.append(plain(wording.latest_weights(weights)))
-    lines.append(plain(" ".join(wording.assumptions(findings))))
-    lines += [plain(line, "dim") for line in findings.read]
-    notes = [note for note in findings.warnings if note not in findings.suspicions[:_WARNINGS_SHOWN]]
-    lines += [plain(f"Note: {note}", "yellow") for note in notes[:_WARNINGS_SHOWN]]
-    if more := notes[_WARNINGS_SHOWN:]:
-        lines.append(
-            plain(f"And {len(more)} more notes, which the report and the JSON summary list.", "yellow")
-        )
+    """The opening, then every arm's figures, then the terms and the notes on the data."""
+    first = Opening.of(findings)
+    lines: list[RenderableType] = [plain(first.question), ""]
+    lines += [plain(first.headline, _STYLES.get(first.tone, "bold")), *render(first.money), ""]
+    lines += render(first.luck)
+    if opening.compares_several(findings):
+        lines.append(table(findings.scoreboard, metrics.HINT_COLUMNS))
+    cast = Cast(findings)
+    lines.append(table(cast.table(), metrics.columns(*metrics.WITH_TRADING)))
+    terms = [sentence for sentence in assumptions(findings) if sentence not in widening(findings)]
+    lines += [plain(" ".join(terms)), *(plain(line, "dim") for line in findings.read)]
+    notes = opening.notes(findings)
+    lines += [plain(f"Note: {note}", "yellow") for note in notes[:_NOTES_SHOWN]]
+    if more := len(notes[_NOTES_SHOWN:]):
+        lines.append(plain(f"The report and the JSON summary list {more} more.", "yellow"))
     return Group(*lines)
 
 
-def table(frame: pd.DataFrame, columns: wording.Columns) -> Table:
+def render(shown: Iterable[Block]) -> Iterator[RenderableType]:
+    """The words and tables among a page's blocks. Pictures are left out."""
+    for block in shown:
+        if isinstance(block, blocks.Text):
+            yield plain(f"{block.text} {block.aside}".strip(), "dim" if block.quiet else "")
+        elif isinstance(block, Bullets):
+            style = "bold red" if block.warning else ""
+            yield from [plain(f"{block.title}:", style)] if block.title else []
+            yield from (plain(f"- {item}", style) for item in block.items)
+        elif isinstance(block, Grid):
+            yield from [plain(block.caption)] if block.caption else []
+            yield _FittedGrid(block)
+
+
+def table(frame: pd.DataFrame, columns: wording.Columns) -> RenderableType:
     """`frame`, with its index as the first column."""
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, padding=(0, 0, 0, 1), collapse_padding=True)
-    grid.add_column(plain(str(frame.index.name or "")), overflow="fold", min_width=14)
-    cells = {key: [write(value) for value in frame[key]] for key, (_, write) in columns.items()}
-    for heading, _ in columns.values():
-        # A figure is never cut or wrapped; only the names give way in a narrow terminal.
-        lines = map(plain, heading.rsplit(" ", 1))
-        grid.add_column(Text("\n").join(lines), justify="right", no_wrap=True)
-    for name, *row in zip(frame.index, *cells.values(), strict=True):
-        grid.add_row(plain(str(name)), *map(plain, row))
-    return grid
+    return _FittedGrid(Grid.of(frame, columns))
+
+
+@dataclass(frozen=True)
+class _FittedGrid:
+    """No word or figure is cut: columns that do not fit go to a second table below."""
+
+    grid: Grid
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        names, *cells = (
+            list(map(printable, c)) for c in zip(self.grid.headings, *self.grid.rows, strict=True)
+        )
+        widths = [max(map(cell_len, [*_two_lines(heading), *rest])) + _GAP for heading, *rest in cells]
+        longest_word = max((cell_len(word) for name in names for word in name.split()), default=0)
+        name_width = max(longest_word, min(max(map(cell_len, names)), _NAME_WIDTH))
+        name_width = max(min(name_width, options.max_width - max(widths, default=0)), 1)
+        taken: list[int] = []
+        for column, width in enumerate(widths, 1):
+            if taken and name_width + width + sum(widths[c - 1] for c in taken) > options.max_width:
+                yield from _ruled(self.grid.only(taken), name_width)
+                taken = []
+            taken.append(column)
+        yield from _ruled(self.grid.only(taken), name_width)
+        yield ""
+
+
+def _ruled(grid: Grid, name_width: int) -> Iterator[RenderableType]:
+    ruled = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, _GAP - 1))
+    ruled.add_column(plain(grid.headings[0]), overflow="fold", width=name_width)
+    for heading in grid.headings[1:]:
+        ruled.add_column(Text("\n").join(map(plain, _two_lines(heading))), justify="right", no_wrap=True)
+    for row in grid.rows:
+        ruled.add_row(*map(plain, row))
+    yield from ("", ruled)
+
+
+def _two_lines(heading: str) -> list[str]:
+    """`heading`, broken at the space that leaves it narrowest."""
+    words = heading.split(" ")
+    breaks = ([" ".join(words[:n]), " ".join(words[n:])] for n in range(1, len(words)))
+    return min(breaks, key=lambda lines: max(map(cell_len, lines)), default=[heading])
 
 
 def plain(text: str, style: str = "") -> Text:

@@ -1,0 +1,61 @@
+"""The differences that the verdicts test, beside their controls."""
+
+from collections.abc import Iterator
+
+from hintfolio.engine.roles import Role
+from hintfolio.evidence.difference import between, timing_of
+from hintfolio.report import breakdowns, charts, metrics
+from hintfolio.report.blocks import Block, Fold, Grid, Intervals, Text
+from hintfolio.report.cast import Cast
+
+
+def controls(cast: Cast) -> Iterator[Block]:
+    return _of_hints(cast) if cast.findings.command == "compare" else _of_strategy(cast)
+
+
+def _of_strategy(cast: Cast) -> Iterator[Block]:
+    yield Text(
+        "In a rising market, anything that is mostly long makes money. So the verdict is on timing: the "
+        "strategy is set against holding its own average position so far. A lead won in a few jumps is "
+        "weaker evidence than a steady one."
+    )
+    book = cast.findings.headline.book
+    leads, pens = {"over its average position": timing_of(book)}, [cast.pens[cast.lead]]
+    for label, placebo in cast.having(Role.PLACEBO).items():
+        yield Text("Stale posts are a placebo: the same model reads posts that are too old to hold news.")
+        leads[f"over {label}"] = between(book, placebo.book)
+        pens.append(cast.pens[label])
+    frame = breakdowns.leads(leads, cast.findings.timeline)
+    looks = dict(zip(leads, pens, strict=True))
+    yield charts.lines("The strategy's lead after costs, added up", frame, pens=looks, height=260)
+
+
+def _of_hints(cast: Cast) -> Iterator[Block]:
+    findings = cast.findings
+    yield Text(
+        'Any restraint can improve a model by chance, so each hint has controls. "As noise" teaches random '
+        'answers in its place, and "reversed" teaches its opposite. A true belief should beat both no hint '
+        "and noise, and do harm when reversed."
+    )
+    for label, arm in cast.having(Role.HINTED).items():
+        verdict, plain = findings.verdicts[arm.spec.name], findings[str(arm.spec.benchmark)]
+        tests = {
+            f"{cast.labels[test.arm]}, against {cast.labels[test.against]}": test
+            for test in (verdict, verdict.control, verdict.false_control)
+            if test and test.testable
+        }
+        if tests:
+            yield Intervals(tests, f"{label}: effects on the yearly return, with 95% intervals")
+        taught = {label: arm} | cast.controls_of(arm.spec.name)
+        leads = {name: between(other.book, plain.book) for name, other in taught.items()}
+        frame = breakdowns.leads(leads, findings.timeline)
+        title = f"{label}: lead over no hint after costs, added up"
+        yield charts.lines(title, frame, pens=cast.pens, height=240)
+    scoreboard = findings.scoreboard
+    yield Grid.of(scoreboard, metrics.HINT_COLUMNS, "Each hint and its controls, against no hint", cast.pens)
+    if scoreboard["violated_hinted"].notna().any():
+        about = Text(
+            "The typical distance between the model's scores and what the hint claims, on bars that it had "
+            "not trained on. Scores run from -1 to 1, and at a distance of 0 the model obeys the hint."
+        )
+        yield Fold("Did the model obey the hint?", [about, Grid.of(scoreboard, metrics.DISTANCE_COLUMNS)])
