@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -22,10 +23,17 @@ class Feature(ABC):
 
     # Returns keep their true zero, on which symmetry rests. A level such as the VIX has none.
     centred: ClassVar[bool] = True
+    # Whether its inputs have unit variance by construction, which is surer than an estimate.
+    standard: ClassVar[bool] = False
+    reads_posts: ClassVar[bool] = False
 
     @abstractmethod
     def inputs(self, market: Market) -> dict[str, Floats]:
         """Each input by name, as (bar,): NaN during the warm-up, and finite from then on."""
+
+    def settled(self, market: Market) -> Feature:
+        """The feature with its default lengths in bars, for bars that are spaced as this market's are."""
+        return self
 
     def warmup(self, market: Market) -> int:
         """The first bar at which every input is known."""
@@ -40,14 +48,15 @@ class Inputs:
     names: tuple[str, ...]
     values: Floats  # (bar, input)
     centred: NDArray[np.bool_]  # (input,)
+    standard: NDArray[np.bool_]  # (input,)
 
     @classmethod
     def of(cls, features: Sequence[Feature], market: Market) -> Inputs:
-        named = [(name, values, f.centred) for f in features for name, values in f.inputs(market).items()]
-        names, columns, centred = zip(*named, strict=True)
-        if repeated := sorted({name for name in names if names.count(name) > 1}):
+        named = [(*named, f.centred, f.standard) for f in features for named in f.inputs(market).items()]
+        names, columns, centred, standard = zip(*named, strict=True)
+        if repeated := sorted(name for name, count in Counter(names).items() if count > 1):
             raise InputError(f'Two features make an input called "{repeated[0]}". Drop or rename one.')
-        return cls(names, np.column_stack(columns), np.array(centred))
+        return cls(names, np.column_stack(columns), np.array(centred), np.array(standard))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,24 @@
 """Inputs made from past returns."""
 
+import re
 from typing import Annotated, ClassVar
 
 import numpy as np
 import pydantic
 
-from hintfolio.arrays import Floats
+from hintfolio.arrays import Floats, Times
 from hintfolio.data.market import Market
+from hintfolio.data.spacing import bars_in
 from hintfolio.features.base import Feature
+from hintfolio.features.lengths import default_bars
 from hintfolio.features.volatility import decayed_sum, recent_volatility
 from hintfolio.settings import Count, Positive, Several, settings
 
 _VOLATILITY_WARMUP = 10  # bars before a volatility is worth dividing by
 _LARGEST_MOVE = 6.0  # deviations; the end of a peg would otherwise dwarf a whole window
+_SLOWEST_DAYS = 128  # a half-life; a quarter of such an average is more than a year old
+_MOST_DOUBLINGS = 10
+_TREND_NAME = re.compile(r"trend(\d+\.?\d*)")
 
 
 @settings
@@ -48,6 +54,46 @@ class Trend(Feature):
             sums[np.abs(sums) < 1e-15] = 0
         sums[: self.lookback] = np.nan
         return sums * (1 - decay)
+
+
+@settings
+class Trends(Feature):
+    """Averages of all past returns over volatility, at unit variance, named `trend1`, `trend2`, ...
+
+    By default the `half_lives` double from one bar to half a year, so that the slowest reaches back a year.
+    """
+
+    centred: ClassVar[bool] = False
+    standard: ClassVar[bool] = True
+
+    half_lives: Several[Positive] = ()
+
+    def settled(self, market: Market) -> Feature:
+        return self if self.half_lives else Trends(usual_half_lives(market.time))
+
+    def inputs(self, market: Market) -> dict[str, Floats]:
+        moves, warmup, averages = moves_of(market, by_volatility=True), self.warmup(market), {}
+        for half_life in self.half_lives or usual_half_lives(market.time):
+            average = decayed_sum(moves, float(half_life)) * np.sqrt(1 - 0.25 ** (1 / half_life))
+            average[:warmup] = np.nan
+            averages[f"trend{half_life:g}"] = average
+        return averages
+
+    def warmup(self, market: Market) -> int:
+        return default_bars(20, market.time, fewest=12)
+
+
+def usual_half_lives(time: Times) -> tuple[int, ...]:
+    """Powers of two, in bars. Within a day there would be too many, so the slow ones lie further apart."""
+    slowest = max(round(np.log2(bars_in(_SLOWEST_DAYS, time))), 2)
+    powers = range(slowest + 1) if slowest <= _MOST_DOUBLINGS else {*range(5), *range(slowest, 4, -2)}
+    return tuple(2**power for power in sorted(powers))
+
+
+def half_life_of(name: str) -> float | None:
+    """The half-life, in bars, of the input called `name`, if it is a trend."""
+    match = _TREND_NAME.fullmatch(name)
+    return (float(match[1]) or None) if match else None
 
 
 @settings

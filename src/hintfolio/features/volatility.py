@@ -5,6 +5,7 @@ import numpy as np
 from hintfolio.arrays import Floats
 from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
+from hintfolio.features.lengths import default_bars
 
 
 @compiled
@@ -31,7 +32,8 @@ def recent_volatility(market: Market) -> Floats:
 
     The slow part keeps a few quiet weeks from passing for safety.
     """
-    variance = 0.75 * typical_move(market, 12) ** 2 + 0.25 * typical_move(market, 250) ** 2
+    fast, slow = default_bars(12, market.time, fewest=6), default_bars(250, market.time, fewest=36)
+    variance = 0.75 * typical_move(market, fast) ** 2 + 0.25 * typical_move(market, slow) ** 2
     return np.where(variance > 0, np.sqrt(variance), np.inf)
 
 

@@ -1,20 +1,24 @@
-"""What a hint is, and its two controls."""
+"""What a hint is, its two controls, and two hints as one."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from copy import copy
+from collections.abc import Collection, Iterable
 from dataclasses import field, replace
 from itertools import cycle, islice
-from typing import ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
+import pydantic
 
+from hintfolio.data.market import Market
 from hintfolio.errors import InputError, blamed_on
+from hintfolio.features.base import Feature
+from hintfolio.hints.copying import altered
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
 from hintfolio.naming import kind_name
-from hintfolio.settings import Positive, settings
+from hintfolio.settings import Positive, Several, settings
 
 
 @settings
@@ -51,10 +55,30 @@ class Hint(ABC):
 
     def labelled(self, label: str) -> Hint:
         """The same hint under another name."""
-        # Not `replace`, which needs the constructor that a user's subclass may have written over.
-        twin = copy(self)
-        object.__setattr__(twin, "label", label)
-        return twin
+        return altered(self, label=label)
+
+    def in_words(self) -> str:
+        """What is believed, as it would follow "the belief that". Empty where that is not known."""
+        return ""
+
+    def made_of(self) -> tuple[Hint, ...]:
+        """The simple hints that it claims all at once, each of which draws one table."""
+        return (self,)
+
+    def missing_features(self, market: Market, names: Collection[str]) -> list[Feature]:
+        """The inputs that it speaks of, beyond those called `names`. Every arm of a study gets them."""
+        return []
+
+    def columns_needed(self) -> list[str]:
+        """The extra columns of the prices that its inputs come from."""
+        return []
+
+    def score_limits(self) -> tuple[float, float]:
+        """The lowest and the highest score that it allows, whatever the inputs."""
+        return -np.inf, np.inf
+
+    def __and__(self, other: Hint) -> Hint:
+        return Both((self, other)) if isinstance(other, Hint) else NotImplemented
 
     def draw(self, sample: Sample, rng: np.random.Generator) -> Examples:
         """One table, on the rows that were asked for."""
@@ -83,15 +107,97 @@ class Hint(ABC):
         return NoiseHint(self, weight=self.weight)
 
 
+def simple_hints(hints: Iterable[Hint]) -> list[Hint]:
+    return [simple for hint in hints for simple in hint.made_of()]
+
+
 @settings
-class FalseHint(Hint):
-    """The opposite of `hint`."""
+class Compound(Hint):
+    """A hint that is made of others, and has no table of its own."""
+
+    @abstractmethod
+    def pieces(self) -> Iterable[Hint]:
+        """The hints that it claims."""
+
+    def made_of(self) -> tuple[Hint, ...]:
+        hints = simple_hints(self.pieces())
+        return tuple(h if self.weight == 1 else altered(h, weight=h.weight * self.weight) for h in hints)
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        raise InputError(f'"{self.name}" makes several claims. Draw from each hint in its made_of().')
+
+
+@settings
+class Both(Compound):
+    """`a & b`: one hint that claims all of `hints`, and has one verdict and one trust."""
+
+    hints: Annotated[Several[Hint], pydantic.Field(min_length=2)]
+
+    def __post_init__(self) -> None:
+        if len({hint.belief.about for hint in self.hints}) > 1:
+            raise InputError(
+                f'"{self.name}" joins a hint about words with one about inputs. Give them apart.'
+            )
+
+    @property
+    def has_false(self) -> bool:  # type: ignore[override]
+        return any(hint.has_false for hint in self.hints)
+
+    @property
+    def about(self) -> Any:  # type: ignore[override]
+        return self.hints[0].belief.about
+
+    def pieces(self) -> Iterable[Hint]:
+        return self.hints
+
+    def default_name(self) -> str:
+        return "+".join(hint.name for hint in self.hints)
+
+    def in_words(self) -> str:
+        words = [hint.in_words() for hint in self.hints]
+        return " and ".join(words) if all(words) else ""
+
+    def missing_features(self, market: Market, names: Collection[str]) -> list[Feature]:
+        return [feature for hint in self.hints for feature in hint.missing_features(market, names)]
+
+    def columns_needed(self) -> list[str]:
+        return [column for hint in self.hints for column in hint.columns_needed()]
+
+
+@settings
+class Control(Hint):
+    """A hint that is made from `hint`, on the same inputs."""
 
     hint: Hint
+
+    @abstractmethod
+    def of_piece(self, piece: Hint) -> Hint:
+        """The same control of one of the simple hints that `hint` is made of."""
 
     @property
     def belief(self) -> Hint:
         return self.hint.belief
+
+    def made_of(self) -> tuple[Hint, ...]:
+        pieces = self.hint.made_of()
+        return (self,) if len(pieces) == 1 else tuple(map(self.of_piece, pieces))
+
+    def missing_features(self, market: Market, names: Collection[str]) -> list[Feature]:
+        return self.hint.missing_features(market, names)
+
+    def columns_needed(self) -> list[str]:
+        return self.hint.columns_needed()
+
+
+@settings
+class FalseHint(Control):
+    """The opposite of `hint`. A piece of it that has no opposite stays as it is."""
+
+    def of_piece(self, piece: Hint) -> Hint:
+        return piece.false() if piece.has_false else piece
+
+    def in_words(self) -> str:
+        return f'the opposite of "{words}" holds' if (words := self.hint.in_words()) else ""
 
     def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
         return self.hint.draw(sample, rng).opposite()
@@ -101,16 +207,13 @@ class FalseHint(Hint):
 
 
 @settings
-class NoiseHint(Hint):
+class NoiseHint(Control):
     """Random targets on the virtual inputs of `hint`."""
 
     has_false: ClassVar[bool] = False
 
-    hint: Hint
-
-    @property
-    def belief(self) -> Hint:
-        return self.hint.belief
+    def of_piece(self, piece: Hint) -> Hint:
+        return piece.noise()
 
     def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
         return self.hint.draw(sample, rng).noise(rng)

@@ -2,7 +2,8 @@
 
 import operator
 import re
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -10,6 +11,9 @@ import pydantic
 
 from hintfolio.data.market import Market
 from hintfolio.errors import InputError, unknown
+from hintfolio.features.base import Feature
+from hintfolio.features.own import Column
+from hintfolio.features.prices import Trends, half_life_of
 from hintfolio.hints.base import Hint
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
@@ -36,6 +40,9 @@ class Symmetry(Hint):
     def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
         return Examples(sample.inputs, sample.on(self.invert), 1, 1)
 
+    def in_words(self) -> str:
+        return "a fall means the opposite of a rise"
+
     def invert(self, market: Market) -> Market:
         for name in (*self.negates, *self.keeps):
             if name not in market.columns and name != "volume":
@@ -54,6 +61,15 @@ class Odd(Hint):
         signs[[column for name in self.inputs or ["*"] for column in sample.columns(name)]] = -1
         return Examples(sample.inputs, sample.inputs * signs, 1, 1)
 
+    def in_words(self) -> str:
+        return f"negating {', '.join(map(str, self.inputs)) or 'the inputs'} reverses the position"
+
+    def missing_features(self, market: Market, names: Collection[str]) -> list[Feature]:
+        return _named_features(self.inputs, market, names)
+
+    def columns_needed(self) -> list[str]:
+        return _plain_names(self.inputs)
+
 
 @settings
 class Invariance(Hint):
@@ -69,7 +85,32 @@ class Invariance(Hint):
 
 
 @settings
-class Monotonic(Hint):
+class Directional(Hint):
+    """As any of some inputs rises, the output goes only one way."""
+
+    @abstractmethod
+    def moved_in(self, sample: Sample) -> list[int]:
+        """The positions of those inputs."""
+
+    @property
+    def rises(self) -> bool:
+        return True
+
+    def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
+        rows = np.arange(len(sample.inputs))
+        columns = rng.choice(self.moved_in(sample), len(rows))
+        # A step of up to two deviations either way, so that the claim reaches past the rows that occurred.
+        deviations = sample.inputs.std(axis=0)
+        steps = rng.uniform(-2, 2, len(rows)) * np.where(deviations > 0, deviations, 1.0)[columns]
+        moved = sample.inputs.copy()
+        moved[rows, columns] += steps
+        should_rise = (steps > 0) == self.rises
+        low, high = np.where(should_rise, -np.inf, 0.0), np.where(should_rise, 0.0, np.inf)
+        return Examples(sample.inputs, moved, 1, -1, low, high)
+
+
+@settings
+class Monotonic(Directional):
     """As `input` rises, the output goes only in `direction`. A pattern such as `trend*` means each match.
 
     `where` limits the claim to some rows: a condition such as `"age < 60"`, or a function from the frame
@@ -84,22 +125,36 @@ class Monotonic(Hint):
         if isinstance(self.where, str) and not _CONDITION.fullmatch(self.where):
             raise InputError(f'Monotonic: "{self.where}" is no condition. Write one such as "trend16 > 0".')
 
+    def moved_in(self, sample: Sample) -> list[int]:
+        return sample.columns(self.input)
+
+    @property
+    def rises(self) -> bool:
+        return self.direction == "up"
+
     def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
-        rows = np.arange(len(sample.inputs))
-        columns = rng.choice(sample.columns(self.input), len(rows))
-        # A step of up to two deviations either way, so that the claim reaches past the rows that occurred.
-        steps = rng.uniform(-2, 2, len(rows)) * sample.inputs.std(axis=0)[columns]
-        moved = sample.inputs.copy()
-        moved[rows, columns] += steps
-        should_rise = (steps > 0) == (self.direction == "up")
-        low, high = np.where(should_rise, -np.inf, 0.0), np.where(should_rise, 0.0, np.inf)
+        table = super().examples(sample, rng)
         if self.where is None:
-            return Examples(sample.inputs, moved, 1, -1, low, high)
-        held = self._holds(sample) & self._holds(Sample(moved, sample.names))
-        return Examples(sample.inputs[held], moved[held], 1, -1, low[held], high[held])
+            return table
+        held = self._holds(sample) & self._holds(Sample(table.second, sample.names))
+        return table.at(held)
 
     def default_name(self) -> str:
-        return f"monotonic-{self.input}" + ("" if self.direction == "up" else "-down")
+        return f"monotonic-{self.input}" + ("" if self.rises else "-down")
+
+    def in_words(self) -> str:
+        where = f" where {self.where}" if isinstance(self.where, str) else " at times" if self.where else ""
+        return f"a higher {self.input} means a {'higher' if self.rises else 'lower'} return{where}"
+
+    def missing_features(self, market: Market, names: Collection[str]) -> list[Feature]:
+        return _named_features(self._spoken_of(), market, names)
+
+    def columns_needed(self) -> list[str]:
+        return _plain_names(self._spoken_of())
+
+    def _spoken_of(self) -> list[str | int]:
+        condition = _CONDITION.fullmatch(self.where) if isinstance(self.where, str) else None
+        return [self.input, condition[1]] if condition else [self.input]
 
     def _holds(self, sample: Sample) -> Any:
         if callable(self.where):
@@ -127,6 +182,12 @@ class Range(Hint):
     def examples(self, sample: Sample, rng: np.random.Generator) -> Examples:
         return Examples(sample.inputs, sample.inputs, 1, 0, self.low, self.high)
 
+    def in_words(self) -> str:
+        return f"the position belongs between {max(self.low, -1):g} and {min(self.high, 1):g}"
+
+    def score_limits(self) -> tuple[float, float]:
+        return self.low, self.high
+
 
 @settings
 class Pairs(Hint):
@@ -144,3 +205,20 @@ class Pairs(Hint):
             "at-least": (-1, 0, np.inf),
         }[self.claim]
         return Examples(np.array(self.first), np.array(self.second), 1, b, low, high)
+
+
+def _named_features(spoken_of: Iterable[str | int], market: Market, names: Collection[str]) -> list[Feature]:
+    """The columns and trends that are spoken of, and are not among `names`."""
+    features: list[Feature] = []
+    for name in (str(name) for name in spoken_of if not isinstance(name, int) and name not in names):
+        if name in market.columns or (name == "volume" and market.volume is not None):
+            features.append(Column(name))
+        elif half_life := half_life_of(name):
+            features.append(Trends(half_life))
+    return features
+
+
+def _plain_names(spoken_of: Iterable[str | int]) -> list[str]:
+    """Those names that are no position, pattern or built-in input, and so may be columns."""
+    names = [name for name in spoken_of if isinstance(name, str) and not half_life_of(name)]
+    return [name for name in names if not re.search(r"[*?[]|^return\d+$|^volume$", name)]

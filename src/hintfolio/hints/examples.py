@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,11 @@ class Examples:
     def is_equality(self) -> bool:
         return bool(np.all(self.low == self.high))
 
+    def at(self, rows: Any) -> Examples:
+        """The claims of some rows: a mask, positions or a slice."""
+        low, high = (np.broadcast_to(bound, len(self))[rows] for bound in (self.low, self.high))
+        return replace(self, first=self.first[rows], second=self.second[rows], low=low, high=high)
+
     def distance(self, model: Callable[[Floats], Floats]) -> Floats:
         """How far `model`, which maps (row, input) to (..., row), is from each row's claim."""
         value = self.a * model(self.first) + self.b * model(self.second)
@@ -51,7 +57,7 @@ class Examples:
         if self.b != 0 and self.is_equality:
             return replace(self, b=-self.b)
         at_most, at_least = np.isneginf(self.low), np.isposinf(self.high)
-        if self.b != 0 and np.all(at_most != at_least):
+        if np.all(at_most != at_least):
             low, high = np.where(at_most, self.high, -np.inf), np.where(at_most, np.inf, self.low)
             return replace(self, low=low, high=high)
         raise InputError("A range has no opposite. Set `has_false = False` on the hint that makes it.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from hintfolio.arrays import Floats
 from hintfolio.errors import InputError
-from hintfolio.hints.base import Hint
+from hintfolio.hints.base import Hint, simple_hints
 from hintfolio.hints.examples import Lesson
 from hintfolio.hints.sample import Sample
 
@@ -22,7 +22,7 @@ def draw_lessons(
     *,
     draws: int = _DRAWS,
 ) -> tuple[Floats, tuple[Lesson, ...]]:
-    """The real inputs and each hint's lesson, all passed through `scale`.
+    """The real inputs and the lesson of each of the hints' simple hints, all passed through `scale`.
 
     An array that several tables share stays one array, so that the kernel evaluates it once.
     """
@@ -36,7 +36,7 @@ def draw_lessons(
         return scaled[id(rows)][1]
 
     lessons = []
-    for hint in hints:
+    for hint in simple_hints(hints):
         tables = (
             replace(table, first=scale_once(table.first, hint), second=scale_once(table.second, hint))
             for table in hint.tables(sample, rng, draws)

@@ -23,6 +23,7 @@ class Sample:
     inputs: Floats  # (row, input)
     names: tuple[str, ...]
     recompute: Callable[[Transform], Floats] | None = None
+    days_per_bar: float = 1.0
 
     def __post_init__(self) -> None:
         # The learner trains on these very rows, so a hint must not change them in place.

@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from hintfolio.account.fills import Quotes
 from hintfolio.account.terms import Trading
 from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
-from hintfolio.hints.base import Hint
+from hintfolio.features.base import Feature
+from hintfolio.hints.base import Hint, simple_hints
+from hintfolio.hints.copying import altered
+from hintfolio.hints.inputs import with_inputs_of
 from hintfolio.settings import settings
 from hintfolio.walkforward.runner import Runner
 from hintfolio.walkforward.schedule import WalkForward, Window
 
 Trust = Literal["earned", "fixed"]
+Kept = TypeVar("Kept")
+
+PRIOR_TRUST = 2 / 3  # the probability of a hint before any data
+DEVIATIONS = np.linspace(-2.5, 2.5, 21)  # the values of an input at which a response is given
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +61,49 @@ class Task:
     seed: int = 0
     trading: Trading = field(default_factory=Trading)
     runner: Runner = field(default_factory=Runner)
+    # `Fit.trust` of another member of a mix. Each fit is then taught only what is trusted at its time.
+    trusted: pd.DataFrame | None = None
+    memo: dict[Any, Any] = field(default_factory=dict, repr=False)  # shared by all arms
+
+    @property
+    def everyone(self) -> list[Subject]:
+        """The subjects and the others, in the order of their symbols."""
+        return sorted(self.subjects + self.others, key=lambda subject: subject.market.symbol)
 
     @property
     def cost(self) -> float:
         """One way, as a fraction of the value traded."""
         return self.trading.cost_rate
+
+    def once(self, purpose: object, make: Callable[[], Kept], *, reads_posts: bool = False) -> Kept:
+        """`make()`, or what it gave for an equal `purpose` in another arm with the same data."""
+        data = [
+            part
+            for s in self.everyone
+            for part in (s.returns, s.market.close, s.market.columns, s.market.board if reads_posts else None)
+        ]
+        # The entry holds the data too, so that no other array can take its id.
+        entries = self.memo.setdefault(tuple(map(id, data)), (data, []))[1]
+        for known, kept in entries:
+            if known == purpose:
+                return kept
+        entries.append((purpose, made := make()))
+        return made
+
+    def at(self, time: np.datetime64) -> Task:
+        """The task for a fit that is made at `time`, with the hints that are then more likely than not."""
+        if self.trusted is None:
+            return self
+        trust = self.trusted.to_numpy()[self.trusted.index.searchsorted(time, "right") - 1]
+        doubted = set(self.trusted.columns[trust < 0.5])
+        return replace(self, hints=tuple(hint for hint in self.hints if hint.name not in doubted))
+
+    def limited(self, scores: Floats) -> Floats:
+        """`scores` within the limits of the hints, if those are taken at their word."""
+        if self.trust == "fixed":
+            for hint in simple_hints(self.hints):
+                scores = scores.clip(*hint.score_limits())
+        return scores
 
     def for_member(self, learner: Learner) -> Task:
         """The task with only the hints that `learner` can take."""
@@ -78,6 +124,38 @@ class Explanation:
 
 
 @dataclass(frozen=True, eq=False)
+class Responses:
+    """The latest fit's score as one input moves over `DEVIATIONS`, with the others at their usual values."""
+
+    names: tuple[str, ...]
+    scores: Floats  # (input, point)
+    unhinted: Floats | None = None  # the same without the hints, where the fit knows it
+
+    @classmethod
+    def of(cls, model: Callable[[Floats], Floats], names: tuple[str, ...]) -> Responses:
+        """`model` maps scaled inputs, (row, input), to scores, (member, row)."""
+        rows = (np.eye(len(names))[:, None] * DEVIATIONS[:, None]).reshape(-1, len(names))
+        return cls(names, model(rows).mean(axis=0).reshape(len(names), -1))
+
+    @classmethod
+    def mean(cls, weighted: Sequence[tuple[float, Responses]]) -> Responses | None:
+        """The weighted mean of those responses that have the inputs of the first."""
+        alike = [(weight, own) for weight, own in weighted if own.names == weighted[0][1].names]
+        if not (total := sum(weight for weight, _ in alike)):
+            return None
+        scores = np.sum([weight * own.scores for weight, own in alike], axis=0) / total
+        plain = [(weight, own.unhinted) for weight, own in alike if weight and own.unhinted is not None]
+        unhinted = np.average([p for _, p in plain], axis=0, weights=[w for w, _ in plain]) if plain else None
+        return cls(alike[0][1].names, scores, unhinted)
+
+    def slopes(self) -> Explanation:
+        lower, upper = np.searchsorted(DEVIATIONS, [-0.5, 0.5])
+        changes = (self.scores[:, upper] - self.scores[:, lower]).tolist()
+        title = "How the score moves when an input rises by one deviation"
+        return Explanation(title, ("input", "change"), tuple(zip(self.names, changes, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
 class Forecast:
     """One symbol's out-of-sample scores, for the bars from its subject's `start` to the last."""
 
@@ -85,6 +163,12 @@ class Forecast:
     explanations: tuple[Explanation, ...] = ()
     weights: Floats | None = None  # (member, bar), summing to 1; None where members count alike
     names: tuple[str, ...] = ()  # the members' names, where they have weights
+    responses: Responses | None = None
+    tone: Floats | None = None  # (bar,): what a learner that reads words made of them, unmixed with prices
+
+    @classmethod
+    def explained(cls, members: Floats, responses: Responses | None) -> Forecast:
+        return cls(members, (responses.slopes(),) if responses else (), responses=responses)
 
     @cached_property
     def score(self) -> Floats:
@@ -92,7 +176,7 @@ class Forecast:
         if self.weights is None:
             mean = self.members.mean(axis=0, dtype=np.float64)
         else:
-            mean = (self.weights * self.members).sum(axis=0)
+            mean = (self.weights * self.members).sum(axis=0, dtype=np.float64)
         return np.where(np.abs(mean) < 1e-12, 0.0, mean.clip(-1, 1))
 
     @property
@@ -109,6 +193,8 @@ class Fit:
     forecasts: Mapping[str, Forecast]  # by symbol
     # By watched hint: the root mean square distance from its claim, over members and out-of-sample examples.
     violations: Mapping[str, float] = field(default_factory=dict)
+    # Time x hint: each one's probability, from that time on. The first row is before every test bar.
+    trust: pd.DataFrame | None = None
 
     @classmethod
     def of_rule(cls, rule: Callable[[Market], Floats], subjects: Iterable[Subject]) -> Fit:
@@ -120,8 +206,11 @@ class Fit:
 class Learner(ABC):
     """Turns markets into out-of-sample scores, walking forward."""
 
-    # A mix weighs its members by their results: its score is a position, and it earns its own trust.
+    # Whether its score is the position that it wants. Of any other score, only the sign is held by default.
+    gives_positions: ClassVar[bool] = False
     is_mix: ClassVar[bool] = False
+    # Whether it weighs its hints by the evidence itself. Any other learner is mixed with its unhinted self.
+    earns_trust: ClassVar[bool] = False
 
     if TYPE_CHECKING:
 
@@ -133,13 +222,24 @@ class Learner(ABC):
     def learn(self, task: Task) -> Fit:
         """Score every subject's bars from its `start` on, each from what was known at its close."""
 
+    def settled(self, market: Market, hints: Sequence[Hint] = ()) -> Self:
+        """The learner for bars spaced as this market's are, with the inputs that `hints` speak of."""
+        own, changes = {field.name: getattr(self, field.name) for field in fields(self)}, dict[str, Any]()
+        if isinstance(own.get("schedule"), WalkForward):
+            changes["schedule"] = own["schedule"].settled(market.time)
+        if isinstance(own.get("features"), tuple) and all(isinstance(f, Feature) for f in own["features"]):
+            changes["features"] = with_inputs_of(hints, own["features"], market)
+        if isinstance(own.get("learners"), tuple) and self.parts:
+            changes["learners"] = tuple(part.settled(market, hints) for part in own["learners"])
+        return altered(self, **changes) if changes else self
+
     def origin(self, market: Market) -> int:
         """The first bar that can train. Raises `InputError` if the market lacks what the learner needs."""
         return 0
 
     def first_bar(self, market: Market) -> int:
         """The first bar with a full window before it."""
-        return self.origin(market) + self.schedule.train
+        return self.origin(market) + self.schedule.window
 
     def windows(self, subject: Subject) -> list[Window]:
         """The fits that score `subject`. The first may begin before its `start`."""

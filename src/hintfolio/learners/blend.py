@@ -59,7 +59,7 @@ class Blend(Learner):
 
     @property
     def schedule(self) -> WalkForward:
-        return max((part.schedule for part in self.parts), key=lambda schedule: schedule.train)
+        return max((part.schedule for part in self.parts), key=lambda schedule: schedule.window)
 
     @property
     def reads_posts(self) -> bool:
@@ -111,7 +111,8 @@ class Blend(Learner):
         wanted = np.s_[:, subject.start - len(subject.market) :]
         members = ((members - thresholds) / (1 + np.abs(thresholds)))[wanted]
         weights = None if largest.weights is None else largest.weights[wanted]
-        return Forecast(members, explanations, weights, largest.names)
+        tone = next((f.tone[wanted[1]] for f in forecasts if f.tone is not None), None)
+        return Forecast(members, explanations, weights, largest.names, tone=tone)
 
 
 def _learned_thresholds(scores: Floats, log_returns: Floats, delay: int) -> Floats:

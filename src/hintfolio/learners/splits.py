@@ -3,63 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
-from hintfolio.arrays import Floats
-from hintfolio.errors import InputError
-from hintfolio.features.base import Feature, Inputs, Scaler
-from hintfolio.features.volatility import damp, recent_volatility
+from hintfolio.arrays import Floats, Integers, Times
+from hintfolio.data.spacing import days_per_bar
+from hintfolio.features.base import Scaler
+from hintfolio.features.volatility import damp
 from hintfolio.hints.sample import Sample, Transform
-from hintfolio.learners.base import Subject
-from hintfolio.walkforward.schedule import WalkForward
+from hintfolio.learners.tables import InputTable
+from hintfolio.walkforward.schedule import WalkForward, as_table
 from hintfolio.walkforward.seeds import stream
-
-
-@dataclass(eq=False)
-class InputTable:
-    """One subject's inputs, computed once for all of its windows."""
-
-    subject: Subject
-    features: Sequence[Feature]
-    origin: int
-    _transformed: list[tuple[Transform, Floats]] = field(default_factory=list)
-
-    @cached_property
-    def inputs(self) -> Inputs:
-        return Inputs.of(self.features, self.subject.market)
-
-    @cached_property
-    def volatility(self) -> Floats:
-        return recent_volatility(self.subject.market)
-
-    def on(self, transform: Transform) -> Floats:
-        """The inputs of the transformed market, as (bar, input)."""
-        for known, values in self._transformed:
-            if known == transform:
-                return values
-        values = self._compute_on(transform)
-        # A hint that makes a new function for every draw must not fill the memory.
-        self._transformed = [*self._transformed[-15:], (transform, values)]
-        return values
-
-    def _compute_on(self, transform: Transform) -> Floats:
-        market = self.subject.market
-        changed = transform(market)
-        if not isinstance(changed, type(market)) or len(changed) != len(market):
-            raise InputError("A hint about the market must return a Market with the same bars.")
-        try:
-            return Inputs.of(self.features, changed).values
-        except (InputError, KeyError, AttributeError) as error:
-            if lost := [name for name in market.columns if name not in changed.columns]:
-                raise InputError(
-                    f"The inputs use an extra column ({', '.join(lost)}), and the hint does not know what "
-                    f'inverting the prices does to it. Say so: Symmetry(negates="{lost[0]}") or '
-                    f'Symmetry(keeps="{lost[0]}"); in short, symmetry:negates={lost[0]}.'
-                ) from error
-            raise
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +37,20 @@ class Rows:
             return recomputed[0][1]
 
         inputs = np.concatenate([table.inputs.values[bars] for table, bars in self.stretches])
-        return Sample(inputs, self.stretches[0][0].inputs.names, recompute)
+        first = self.stretches[0][0]
+        return Sample(inputs, first.inputs.names, recompute, days_per_bar(first.subject.market.time))
+
+    def thinned(self, most: int, piece: int, rng: np.random.Generator) -> Rows:
+        """These rows or, if they are over `most`, about that many in random runs of up to `piece` bars."""
+        if len(self) <= most:
+            return self
+        counts = np.cumsum([0, *(-(-(bars.stop - bars.start) // piece) for _, bars in self.stretches)])
+        chosen, kept = np.sort(rng.choice(counts[-1], most // piece, replace=False)), []
+        for run, place in zip(chosen, np.searchsorted(counts, chosen, side="right") - 1, strict=True):
+            table, bars = self.stretches[place]
+            start = bars.start + int(run - counts[place]) * piece
+            kept.append((table, slice(start, min(start + piece, bars.stop))))
+        return Rows(tuple(kept))
 
     def targets(self, cost: float, damped: bool) -> tuple[Floats, Floats]:
         """Each row's return and the cost of trading into it, both in units of the symbol's volatility."""
@@ -117,45 +85,65 @@ def own_splits(table: InputTable, schedule: WalkForward) -> Iterator[Split]:
         yield Split(market.symbol, time, Rows(((table, window.train),)), Rows(((table, test),)))
 
 
-def pooled_splits(tables: Sequence[InputTable], schedule: WalkForward) -> Iterator[Split]:
+@dataclass(frozen=True, eq=False)
+class Stretches:
+    """One symbol's bars in each of several fits. Every array is (fit,)."""
+
+    starts: Integers  # of its training bars
+    stops: Integers  # equal to `starts` where it lends none
+    scored: Integers  # the first bar that the fit scores; the next fit takes over from its own
+
+
+def own_stretches(table: InputTable, schedule: WalkForward) -> tuple[Times, Stretches]:
+    """The times and bars of the fits of a symbol that learns from its own past alone."""
+    market = table.subject.market
+    bars = as_table(schedule.windows(origin=table.origin, bars=len(market), delay=table.subject.delay))
+    return market.time[bars[:, 2]], Stretches(bars[:, 0], bars[:, 1], bars[:, 2])
+
+
+def pooled_stretches(tables: Sequence[InputTable], schedule: WalkForward) -> tuple[Times, list[Stretches]]:
     """The fits of one model for all symbols, counted on the times at which any of them has a full window."""
-    times = np.unique(np.concatenate([t.subject.market.time[t.origin + schedule.train :] for t in tables]))
-    windows = schedule.windows(origin=-schedule.train, bars=len(times), delay=1)
-    previous = times[0]
-    for window in windows:
-        time, last = times[window.test.start], times[window.test.stop - 1]
-        test = [(table, bars) for table in tables if (bars := _scored(table, time, last))]
-        train = [(table, bars) for table in tables if (bars := _ended(table, schedule, time, previous))]
-        if test and train:
-            yield Split("", time, Rows(tuple(train)), Rows(tuple(test)))
-        previous = time
+    times = np.unique(np.concatenate([t.subject.market.time[t.origin + schedule.window :] for t in tables]))
+    refits = times[
+        [w.test.start for w in schedule.windows(origin=-schedule.window, bars=len(times), delay=1)]
+    ]
+    return refits, [_lent(table, schedule, refits) for table in tables]
 
 
-def _scored(table: InputTable, first: np.datetime64, last: np.datetime64) -> slice | None:
+def _lent(table: InputTable, schedule: WalkForward, refits: Times) -> Stretches:
+    """A symbol lends no bars to a pooled fit until it has had a full window."""
     time = table.subject.market.time
-    start = max(int(np.searchsorted(time, first)), table.subject.start)
-    stop = int(np.searchsorted(time, last, side="right"))
-    return slice(start, stop) if start < stop else None
-
-
-def _ended(
-    table: InputTable, schedule: WalkForward, refit: np.datetime64, previous: np.datetime64
-) -> slice | None:
-    """The bars that a symbol lends to a pooled fit: none until it has had a full window."""
-    time = table.subject.market.time
-    before = int(np.searchsorted(time, refit))
-    if before < table.origin + schedule.train:
-        return None
-    if not schedule.expanding and previous < refit and time[before - 1] < previous:
-        return None  # it no longer trades, and a rolling window forgets
+    before = np.searchsorted(time, refits)
     # Markets close at different hours, so only returns that ended on an earlier date are surely known.
-    stop = int(np.searchsorted(time, refit.astype("datetime64[D]"))) - table.subject.delay
-    start = schedule.oldest(table.origin, before)
-    return slice(start, stop) if stop - start >= 2 else None
+    stops = np.searchsorted(time, refits.astype("datetime64[D]")) - table.subject.delay
+    starts = np.maximum(table.origin, before - (schedule.reach or len(time)))
+    lends = (before >= table.origin + schedule.window) & (stops - starts >= 2)
+    if not schedule.expanding:  # a rolling window forgets a symbol that no longer trades
+        lends[1:] &= before[1:] > before[:-1]
+    return Stretches(starts, np.where(lends, stops, starts), before)
+
+
+def training_rows(tables: Sequence[InputTable], stretches: Sequence[Stretches], fit: int) -> Rows:
+    bars = (slice(int(own.starts[fit]), int(own.stops[fit])) for own in stretches)
+    return Rows(tuple((table, own) for table, own in zip(tables, bars, strict=True) if own.stop > own.start))
+
+
+def pooled_splits(tables: Sequence[InputTable], schedule: WalkForward) -> Iterator[Split]:
+    refits, stretches = pooled_stretches(tables, schedule)
+    edges = [
+        np.append(own.scored, len(table.subject.market)).clip(min=table.subject.start).tolist()
+        for table, own in zip(tables, stretches, strict=True)
+    ]
+    for fit, time in enumerate(refits):
+        test = [(t, slice(*own[fit : fit + 2])) for t, own in zip(tables, edges, strict=True)]
+        test = [(table, bars) for table, bars in test if bars.stop > bars.start]
+        if test and len(train := training_rows(tables, stretches, fit)):
+            yield Split("", time, train, Rows(tuple(test)))
 
 
 def _targets(table: InputTable, bars: slice, cost: float, damped: bool) -> tuple[Floats, Floats]:
-    returns = table.subject.returns[bars]
+    returns, own = table.subject.returns[bars], table.subject.market.instrument.cost
+    cost = cost if own is None else own
     scale = table.volatility[bars] if damped else np.full(len(returns), returns.std() or np.inf)
     targets, costs = returns / scale, cost / scale
     if damped:
