@@ -10,12 +10,10 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from hintfolio.engine.question import Question
 from hintfolio.errors import InputError
-from hintfolio.store import saving
-from hintfolio.store.saved import Stored, open_study, recorded
+from hintfolio.store.document import MACHINE_SETTINGS, date_text
+from hintfolio.store.loading import LoadedStudy, load, recorded
 from hintfolio.study import Result, Study
 
 if TYPE_CHECKING:
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SavedStudy(Stored):
+class SavedStudy(LoadedStudy):
     """What `load_study` hands back."""
 
     study: Study
@@ -38,9 +36,8 @@ class SavedStudy(Stored):
         result = study.answer(question)
         if self.verdict and not self.notes and _terms(study) == _terms(self.study):
             notes += _unexplained(result, self.verdict, self.record.version)
-        found = {field.name: getattr(result, field.name) for field in fields(result)}
-        found["warnings"] = (*self.warnings, *notes, *result.warnings)
-        return _Rerun(**found, opened=self.file.resolve())
+        result = replace(result, warnings=(*self.warnings, *notes, *result.warnings))
+        return _Rerun(**_fields(result), opened=self.file.resolve())
 
     def signal(
         self, asof: object = None, *, log: bool = True, now: datetime | None = None, **changes: Any
@@ -51,12 +48,12 @@ class SavedStudy(Stored):
         now: the present moment, with its zone; by default the clock's.
         changes: `jobs`, `scheduler`, `progress` or `accept`, as for `Study`.
         """
-        from hintfolio.daily.signal import signal
+        from hintfolio.daily.latest import latest_signals
 
-        if others := set(changes) - {"jobs", "scheduler", "progress", "accept"}:
+        if others := set(changes) - {*MACHINE_SETTINGS, "accept"}:
             raise InputError(f"A signal follows the saved study, so {min(others)} cannot be changed for it.")
         self._need_a_learner("a signal")
-        return signal(replace(self, study=replace(self.study, **changes)), asof, now, log)
+        return latest_signals(replace(self, study=replace(self.study, **changes)), asof, now, log)
 
     def audit(self, **changes: Any) -> Audit:
         """Look for look-ahead, on the bars that `run` tests."""
@@ -66,14 +63,13 @@ class SavedStudy(Stored):
         return replace(found, warnings=(*self.warnings, *notes, *found.warnings))
 
     def _as_tested(self, study: Study) -> tuple[Study, Question, list[str]]:
-        if (saving.date_text(study.end) or "") != self.record.end:
+        if (date_text(study.end) or "") != self.record.end:
             return study, self.question, []
-        frames = {"prices": study.prices, "posts": study.posts, "positions": self.question.positions}
-        frames = recorded({name: f for name, f in frames.items() if f is not None}, self.record, grown=False)
-        newer = len(study.prices) - len(frames["prices"])
+        tested = Study(**recorded(_fields(study), self.record, grown=False))
+        question = Question(**recorded(_fields(self.question), self.record, grown=False))
+        newer = len(study.prices) - len(tested.prices)
         notes = [f"Left out {newer:,} bars that are newer than the saved study. A later `end` tests them."]
-        question = replace(self.question, positions=frames.pop("positions", None))
-        return replace(study, **frames), question, notes if newer else []
+        return tested, question, notes if newer > 0 else []
 
     def _need_a_learner(self, wanted: str) -> None:
         if self.question.command == "evaluate":
@@ -90,26 +86,24 @@ class _Rerun(Result):
     opened: Path
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        saving.save(Path(folder), self.study, self.question, self, self.opened)
+        from hintfolio.store.saving import save
+
+        save(Path(folder), self.study, self.question, self, self.opened)
         return Path(folder)
 
 
-def load_study(
-    path: str | PathLike[str],
-    *,
-    allow_code: bool = False,
-    prices: pd.DataFrame | None = None,
-    posts: pd.DataFrame | None = None,
-) -> SavedStudy:
+def load_study(path: str | PathLike[str], *, allow_code: bool = False, **data: Any) -> SavedStudy:
     """Open a `study.toml`, or the folder that has one, and read its data as it is today.
 
     allow_code: let it load the user's functions and classes that it names, which runs their code.
-    prices, posts: frames to use in place of the files or the saved copy.
+    data: frames to use in place of the files or the saved copy, such as `prices`, `posts` or `tables`.
     """
-    stored = open_study(path, allow_code, prices, posts)
-    study = Study(**{field.name: getattr(stored.study, field.name) for field in fields(stored.study)})
-    opened: dict[str, Any] = vars(stored) | {"study": study}
-    return SavedStudy(**opened)
+    loaded = load(Path(path), allow_code, {name: frame for name, frame in data.items() if frame is not None})
+    return SavedStudy(**_fields(loaded) | {"study": Study(**_fields(loaded.study))})
+
+
+def _fields(instance: Any) -> dict[str, Any]:
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
 def _terms(study: Study) -> tuple[object, ...]:

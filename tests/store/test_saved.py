@@ -18,8 +18,8 @@ import hintfolio as hf
 from hintfolio.cli import main
 from hintfolio.learners.base import Learner
 from hintfolio.store.code import load_code
-from hintfolio.store.reading import Reader
-from hintfolio.store.writing import Writer
+from hintfolio.store.decoding import Decoder
+from hintfolio.store.encoding import Encoder
 
 NET = hf.Net(committee=2, epochs=10, schedule=hf.WalkForward(60, 40))
 ALL = hf.datasets.simulate_market(300, symbols=3).drop(columns="best")
@@ -52,8 +52,8 @@ def assert_same(result, other):
 
 
 def through_toml(thing, expected, allow_code=False):
-    written = tomllib.loads(tomli_w.dumps({"it": Writer(Path.cwd()).value(thing)}))["it"]
-    return Reader(Path("study.toml"), Path.cwd().joinpath, allow_code).value(written, "it", expected)
+    written = tomllib.loads(tomli_w.dumps({"it": Encoder(Path.cwd()).value(thing)}))["it"]
+    return Decoder(Path.cwd().joinpath, allow_code).value(written, expected)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def through_toml(thing, expected, allow_code=False):
     ids=lambda thing: type(thing).__name__,
 )
 def test_settings_come_back_equal_with_every_field_written(thing):
-    written = Writer(Path.cwd()).value(thing)
+    written = Encoder(Path.cwd()).value(thing)
     assert {field.name for field in dataclasses.fields(thing)} <= {*written, *written.get("unset", ())}
     assert through_toml(thing, hf.Hint | Learner | hf.Trading) == thing
 
@@ -209,8 +209,8 @@ def test_a_file_written_by_hand_needs_little():
         ("posts = {paths = 'p.csv', zone = 'UTC'}", 'posts: there is no key "zone"'),
         ("command = 'walk'", "no command .walk."),
         ("gaps = 'hold'", "gaps: it does not apply"),
-        ("saved = 3", "saved: it must be a table"),
-        ("format = 2", "Upgrade hintfolio"),
+        ("saved = 3", "saved: it cannot be 3"),
+        ("format = 99", "Upgrade hintfolio"),
         ("seed = ", "not a study in TOML"),
     ],
 )

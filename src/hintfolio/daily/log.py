@@ -9,8 +9,7 @@ import pandas as pd
 
 from hintfolio.errors import InputError
 from hintfolio.readers.plain_text import protect_cell, restore_cell
-from hintfolio.store import saving
-from hintfolio.store.folder import locked, replace_file
+from hintfolio.store.folder import STUDY, locked, replace_file
 
 Key = tuple[str, str, str]  # study, symbol, time
 
@@ -33,7 +32,7 @@ class Entry(NamedTuple):
 
 
 def log_of(study: Path) -> Path:
-    return study.with_name("signals.csv" if study.name == saving.NAME else f"{study.stem}.signals.csv")
+    return study.with_name("signals.csv" if study.name == STUDY else f"{study.stem}.signals.csv")
 
 
 def read_log(path: Path) -> list[Entry]:

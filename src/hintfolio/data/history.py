@@ -25,11 +25,13 @@ class Span:
         _instant(self.first), _instant(self.last)
 
 
+Frame = pd.DataFrame | pd.Series
 History = Mapping[str, Span]  # by symbol; "" stands for the rows that have none
 
 
-def history_of(frame: pd.DataFrame, *, exact: bool = False) -> dict[str, Span]:
-    """`frame` is long: prices, posts or positions."""
+def history_of(data: Frame, *, exact: bool = False) -> dict[str, Span]:
+    """Data with no times has no history."""
+    frame = _dated_rows(data)
     hashes, times, history = row_hashes(frame, exact=exact), instants(frame["time"]), {}
     for symbol, rows in sorted(_rows_by_symbol(frame).items()):
         first, last = (
@@ -39,23 +41,37 @@ def history_of(frame: pd.DataFrame, *, exact: bool = False) -> dict[str, Span]:
     return history
 
 
-def within(frame: pd.DataFrame, history: History, *, grown: bool, others: bool = False) -> pd.DataFrame:
+def within(data: Frame, history: History, *, grown: bool, others: bool = False) -> Frame:
     """The rows of the recorded symbols from their first on: up to their last or, if `grown`, to the end.
 
     With `others`, also every row that is newer than the whole record, whatever its symbol.
     """
-    times, kept = instants(frame["time"]), np.zeros(len(frame), bool)
+    frame = _dated_rows(data)
+    times, kept = instants(frame["time"]), np.zeros(len(data), bool)
     for symbol, rows in _rows_by_symbol(frame).items():
         if span := history.get(symbol):
             own = times[rows]
             kept[rows] = (own >= _instant(span.first)) & (grown or own <= _instant(span.last))
     if others and history:
         kept |= times > max(_instant(span.last) for span in history.values())
-    return frame if kept.all() else frame[kept]
+    return data if kept.all() else data[kept]
 
 
-def revisions(frame: pd.DataFrame, history: History, what: str) -> list[str]:
+def is_part_of(part: Frame, whole: Frame) -> bool:
+    """Whether `part` is exactly `whole`, but for symbols or either end left out."""
+    history = history_of(part, exact=True)
+    if not history:
+        return part.equals(whole)
+    forms = [
+        (type(data), set(pd.DataFrame(data)), str(_dated_rows(data)["time"].dt.tz)) for data in (part, whole)
+    ]
+    return forms[0] == forms[1] and history_of(within(whole, history, grown=False), exact=True) == history
+
+
+def revisions(frame: Frame, history: History, what: str) -> list[str]:
     """A note on each way in which `frame` no longer has the recorded rows."""
+    if not history:
+        return []
     now = history_of(within(frame, history, grown=False))
     changed = [symbol for symbol in history if symbol in now and now[symbol].hash != history[symbol].hash]
     later = [symbol for symbol in changed if _instant(now[symbol].first) > _instant(history[symbol].first)]
@@ -65,7 +81,7 @@ def revisions(frame: pd.DataFrame, history: History, what: str) -> list[str]:
         "now begin later than they did, which moves every refit": later,
     }
     return [
-        f"The {what} of {listed([symbol or 'no symbol' for symbol in symbols])} {fault}."
+        f"The {what} of {listed([symbol or 'the whole market' for symbol in symbols])} {fault}."
         for fault, symbols in faults.items()
         if symbols
     ]
@@ -82,11 +98,21 @@ def row_hashes(frame: pd.DataFrame, *, exact: bool = False) -> NDArray[np.uint64
                     column.to_numpy(float, na_value=np.nan).astype(np.float64 if exact else np.float32) + 0
                 )
         else:
-            values = column.fillna("").to_numpy(object)
+            values = column.astype("string").fillna("").to_numpy(object)
         # An empty cell counts for nothing, so a column that only a new symbol fills revises no other.
         mixed = pd.util.hash_array(hashes ^ pd.util.hash_array(values, categorize=False))
         hashes = np.where(column.notna().to_numpy(), mixed, hashes)
     return hashes
+
+
+def _dated_rows(data: Frame) -> pd.DataFrame:
+    """`data` with a time and a symbol in each row, or no rows if it has no times."""
+    frame = pd.DataFrame(data).rename(columns=str)
+    if "time" not in frame and isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.assign(time=frame.index)
+    if "time" not in frame or frame["time"].dtype.kind != "M":
+        return pd.DataFrame({"time": pd.to_datetime([]), "symbol": ""})
+    return frame if "symbol" in frame else frame.assign(symbol="")
 
 
 def _instant(written: str) -> np.datetime64:

@@ -1,8 +1,7 @@
-"""Where a saved study's data is: in the user's files, or in a copy beside it."""
+"""Where a saved study's frames are: in the user's files, or in a copy beside it."""
 
 import inspect
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -12,7 +11,7 @@ import pydantic
 
 from hintfolio import readers
 from hintfolio.account.terms import Trading
-from hintfolio.data.history import history_of, within
+from hintfolio.data.history import Frame, is_part_of
 from hintfolio.data.prices import long_prices
 from hintfolio.engine.placement import long_positions
 from hintfolio.errors import InputError
@@ -22,82 +21,78 @@ from hintfolio.learners.parts import features_of
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.provenance import Provenance
 from hintfolio.readers.symbols import name_list
-from hintfolio.store import files
-from hintfolio.store.folder import RESULT_FILES
-from hintfolio.store.reading import Reader
-from hintfolio.store.writing import Writer
+from hintfolio.store.document import Citation, check_keys, under
+from hintfolio.store.folder import RESULT_FILES, FileWriter
+from hintfolio.store.paths import portable
 
 
-@dataclass(frozen=True)
-class Source:
-    """One kind of data. Its `name` is its key in the file."""
+def map_data(change: Callable[[str, Any], Any], value: Any, key: str = "") -> Any:
+    """`value` with `change(key, data)` in place of each frame or citation. A key is like "tables.1"."""
+    if isinstance(value, Frame | Citation):
+        return change(key, value)
+    if isinstance(value, Mapping):
+        return {
+            name: map_data(change, item, f"{key}.{name}" if key else name) for name, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return tuple(map_data(change, item, f"{key}.{n}") for n, item in enumerate(value, 1))
+    return value
 
-    name: str
-    used: Callable[[Any], pd.DataFrame]  # from what a study is given, the long frame of what it reads
 
-    @property
-    def copy(self) -> str:
-        return f"study-{self.name}.parquet"
+def reader_for(key: str) -> str:
+    """The reader that a setting's name implies, if any: read_prices for prices, and read_table for tables."""
+    name = "read_" + key.partition(".")[0]
+    return next((reader for reader in (name, name.removesuffix("s")) if reader in dir(readers)), "")
 
-    def write(self, frame: pd.DataFrame, writer: Writer) -> tuple[dict[str, Any], dict[str, files.Writer]]:
-        """The table that leads back to `frame`, and the copy to be written for it, if any."""
-        source = Provenance.of(frame)
-        for path in (Path(path).resolve() for path in source.paths):
-            if path.parent == writer.folder and RESULT_FILES.fullmatch(path.name):
-                raise InputError(
-                    f"Saving there would replace {path}, which the study reads. Name another folder."
-                )
-        if source.paths and self._leads_to(frame, source, writer.folder):
-            return {"paths": list(map(writer.path, source.paths)), **writer.table(source.options)}, {}
-        return {"copy": self.copy}, {self.copy: partial(_write_copy, frame)}
 
-    def read(self, written: Any, reader: Reader, columns: Sequence[str] = ()) -> pd.DataFrame:
-        """`columns` are extra ones to read, whether or not the table lists them."""
-        table = written if isinstance(written, dict) else {"paths": written}
-        if "copy" in table:
-            reader.check_keys(table, ["copy"], self.name)
-            return _read_copy(reader.locate(table["copy"]))
-        _, *known = inspect.signature(self._read_files).parameters
-        reader.check_keys(table, ["paths", *known], self.name)
-        options = dict(table)
-        paths = options.pop("paths", None)
-        if not paths:
-            raise reader.fault(self.name, f'it needs files, as in paths = ["{self.name}.csv"].')
-        for name, value in options.items():
-            self._check_option(name, value, reader)
-        if columns:
-            options["extra"] = list(dict.fromkeys([*(name_list(options.get("extra")) or ()), *columns]))
-        located = [reader.locate(path) for path in (paths if isinstance(paths, list) else [paths])]
-        return self._read_files(located, **options)
+def used_part(key: str, frame: Any) -> Any:
+    """What a study reads of `frame`, in the form that is hashed and copied."""
+    if key == "prices":
+        long = long_prices(frame)
+        return long[["time", "symbol", *long.select_dtypes(["number", "bool"]).columns]].rename(columns=str)
+    if key == "posts":
+        return frame.reindex(columns=["time", "symbol", "text"]).astype(
+            {"symbol": "string", "text": "string"}
+        )
+    return long_positions(frame) if key == "positions" else frame
 
-    @property
-    def _read_files(self) -> Callable[..., pd.DataFrame]:
-        return getattr(readers, f"read_{self.name}")
 
-    def _check_option(self, name: str, value: Any, reader: Reader) -> None:
-        expected = get_type_hints(self._read_files)[name]
-        try:
-            pydantic.TypeAdapter(expected).validate_python(value, strict=True)
-        except pydantic.ValidationError:
-            remedy = "true or false, without quotes" if expected is bool else "names and text in quotes"
-            raise reader.fault(
-                f"{self.name}.{name}", f"it cannot be {value!r:.60}. Write {remedy}."
-            ) from None
+def cite(key: str, frame: Frame, source: Provenance, folder: Path, copies: dict[str, FileWriter]) -> Citation:
+    """The citation that leads back to `frame`. If no file does, a copy is added to `copies`."""
+    paths = [Path(path) for path in source.paths]
+    for path in (path.resolve() for path in paths):
+        if path.parent == folder and RESULT_FILES.fullmatch(path.name):
+            raise InputError(
+                f"Saving there would replace {path}, which the study reads. Name another folder."
+            )
+    table: dict[str, Any] = {} if reader_for(key) else {"kind": "data"}
+    if paths and _leads_to(key, frame, source, folder):
+        table |= {} if source.reader == reader_for(key) else {"reader": source.reader}
+        return Citation(**table, paths=[portable(path, folder) for path in paths], **source.options)
+    setting, _, inner = key.partition(".")  # the inner part may be any text of the user's
+    name = f"study-{setting}-{len(copies) + 1}.parquet" if inner else f"study-{setting}.parquet"
+    copies[name] = partial(_write_copy, frame)
+    return Citation(**table, copy=name, series=isinstance(frame, pd.Series))
 
-    def _leads_to(self, frame: pd.DataFrame, source: Provenance, folder: Path) -> bool:
-        """A frame keeps its `attrs` through any edit, so the files are read again to be sure."""
-        try:
-            for path in (Path(path).resolve() for path in source.paths):
-                # The result's own files would be read with such a folder.
-                if folder.is_relative_to(path) or printable(str(path)) != str(path):
-                    return False
-            again = self.used(self._read_files(source.paths, **source.options))
-        except (InputError, OSError, KeyError, TypeError):
-            return False
-        if set(again.columns) != set(frame.columns) or str(again["time"].dt.tz) != str(frame["time"].dt.tz):
-            return False
-        history = history_of(frame, exact=True)
-        return history_of(within(again, history, grown=False), exact=True) == history
+
+def read_cited(key: str, citation: Citation, locate: Callable[[Any], Path], columns: Sequence[str]) -> Frame:
+    """`columns` are extra ones for the prices, whether or not their citation lists them."""
+    options = dict(citation.model_extra or {})
+    if citation.copied:
+        check_keys(options, ["copy"])
+        return _read_copy(locate(citation.copied), citation.series)
+    read = _reader(citation.reader or reader_for(key))
+    _, *known = inspect.signature(read).parameters
+    check_keys(options, ["paths", *known])
+    for name, value in options.items():
+        with under(f".{name}"):
+            _check_option(value, get_type_hints(read)[name])
+    if not citation.paths:
+        raise InputError('it needs files, as in paths = ["data.csv"].')
+    if columns and key == "prices":
+        options["extra"] = list(dict.fromkeys([*(name_list(options.get("extra")) or ()), *columns]))
+    paths = [citation.paths] if isinstance(citation.paths, str) else citation.paths
+    return read(list(map(locate, paths)), **options)
 
 
 def columns_used(learner: object, trading: object) -> list[str]:
@@ -107,31 +102,40 @@ def columns_used(learner: object, trading: object) -> list[str]:
     return [*names, trading.carry] if isinstance(trading, Trading) and trading.carry else names
 
 
-def _used_prices(prices: Any) -> pd.DataFrame:
-    long = long_prices(prices)
-    numbers = long.select_dtypes(["number", "bool"]).columns
-    return long[["time", "symbol", *numbers]].rename(columns=str)
+def _reader(name: str) -> Callable[..., Any]:
+    check_keys([name], [known for known in dir(readers) if known.startswith("read_")])
+    return getattr(readers, name)
 
 
-def _used_posts(posts: pd.DataFrame) -> pd.DataFrame:
-    used = posts.reindex(columns=["time", "symbol", "text"])
-    return used.astype({"symbol": "string", "text": "string"})
-
-
-def _write_copy(frame: pd.DataFrame, path: Path) -> None:
-    plain = frame.copy(deep=False)
-    plain.attrs = {}
-    plain.to_parquet(path, index=False)
-
-
-def _read_copy(path: Path) -> pd.DataFrame:
+def _check_option(value: Any, expected: Any) -> None:
     try:
-        return pd.read_parquet(path)
+        config = pydantic.ConfigDict(arbitrary_types_allowed=True)
+        pydantic.TypeAdapter(expected, config=config).validate_python(value, strict=True)
+    except pydantic.ValidationError:
+        remedy = "true or false, without quotes" if expected is bool else "names and text in quotes"
+        raise InputError(f"it cannot be {value!r:.60}. Write {remedy}.") from None
+
+
+def _leads_to(key: str, frame: Frame, source: Provenance, folder: Path) -> bool:
+    """A frame keeps its provenance through any edit, so the files are read again to be sure."""
+    # A folder of data that holds the result would be read with the result's own files.
+    if any(folder.is_relative_to(Path(path).resolve()) or printable(path) != path for path in source.paths):
+        return False
+    try:
+        return is_part_of(frame, used_part(key, _reader(source.reader)(source.paths, **source.options)))
+    except (InputError, OSError, TypeError):
+        return False
+
+
+def _write_copy(frame: Frame, path: Path) -> None:
+    plain = pd.DataFrame(frame).copy(deep=False)
+    plain.attrs = {}
+    plain.to_parquet(path, index=False if "time" in plain else None)
+
+
+def _read_copy(path: Path, is_series: bool) -> Frame:
+    try:
+        frame = pd.read_parquet(path)
     except (OSError, ValueError) as error:
-        raise InputError(f"{path}: the study's copy of its data cannot be read: {error}") from None
-
-
-PRICES = Source("prices", _used_prices)
-POSTS = Source("posts", _used_posts)
-POSITIONS = Source("positions", long_positions)
-SOURCES = (PRICES, POSTS, POSITIONS)
+        raise InputError(f"the study's copy of its data, {path}, cannot be read: {error}") from None
+    return frame.iloc[:, 0] if is_series else frame

@@ -26,8 +26,7 @@ from hintfolio.engine.arm import Arm
 from hintfolio.engine.engine import trade
 from hintfolio.engine.plan import Plan
 from hintfolio.errors import InputError, counted, listed
-from hintfolio.store.saved import Stored
-from hintfolio.store.sources import SOURCES
+from hintfolio.store.loading import LoadedStudy
 
 _SMALLEST_REVISION = 1e-3  # of a sleeve; adjusting for a dividend moves a scaled position by less
 _RECENT_BARS = 50  # enough to tell how long a bar is
@@ -36,7 +35,7 @@ _COLUMNS = ["symbol", "time", "position", "change", "fill", "score", "agreement"
 Digest = Callable[[np.datetime64], str]
 
 
-def signal(saved: Stored, asof: object, now: datetime | None, log: bool) -> Signals:
+def latest_signals(saved: LoadedStudy, asof: object, now: datetime | None, log: bool) -> Signals:
     clock = Clock.of(now, asof, saved.study.calendar, zone_of(saved.study.prices))
     prices, stale, notes = _finished(saved, clock)
     # An explicit end, or the study would stop where its posts do.
@@ -61,7 +60,7 @@ def signal(saved: Stored, asof: object, now: datetime | None, log: bool) -> Sign
             add_to_log(path, _entries(table, clock, saved.identity, digest), revised)
         except OSError as error:
             notes.append(f"The signals are not logged, as {path} cannot be written ({error.strerror}).")
-    if stale and (copies := [s.copy for s in SOURCES if saved.file.with_name(s.copy).exists()]):
+    if stale and (copies := sorted(path.name for path in saved.file.parent.glob("study-*.parquet"))):
         notes.append(
             f"The study was saved with a copy of its data ({listed(copies)}), which does not grow. "
             "Save it from files outside its folder, or pass today's frames to load_study."
@@ -70,7 +69,7 @@ def signal(saved: Stored, asof: object, now: datetime | None, log: bool) -> Sign
     return Signals(table, dict(sorted(stale.items())), _changed(logged, revised), verdict, warnings)
 
 
-def _finished(saved: Stored, clock: Clock) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+def _finished(saved: LoadedStudy, clock: Clock) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
     """The finished bars, why each stale symbol is so, and a note on the bars that were left out."""
     prices = saved.study.prices
     times, kept = instants(prices["time"]), np.zeros(len(prices), bool)
@@ -114,7 +113,7 @@ def _silent(plan: Plan, posts: pd.DataFrame, calendar: str, zoned: bool) -> dict
     }
 
 
-def _not_reproduced(saved: Stored, arm: Arm) -> list[str]:
+def _not_reproduced(saved: LoadedStudy, arm: Arm) -> list[str]:
     """Why the saved verdict is not about `arm`. With code of the user's, that stops the signal."""
     try:
         difference = first_difference(arm, saved.file.parent)

@@ -1,0 +1,188 @@
+"""Opening a `study.toml`, with its data as it is today."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import partial
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from hintfolio.data.history import Frame, revisions, within
+from hintfolio.engine.question import Question
+from hintfolio.engine.setup import Setup
+from hintfolio.errors import InputError, listed
+from hintfolio.store.code import refuse_while_loading
+from hintfolio.store.decoding import Decoder
+from hintfolio.store.document import (
+    FORMAT,
+    KIND,
+    MACHINE_SETTINGS,
+    Citation,
+    KeyedError,
+    Record,
+    check_keys,
+    digest,
+    settings_digest,
+    under,
+)
+from hintfolio.store.folder import STUDY, file_hash, settled
+from hintfolio.store.paths import former_place, located
+from hintfolio.store.sources import columns_used, map_data, read_cited, reader_for, used_part
+
+_LARGEST_FILE = 50_000_000  # bytes
+_ANNOTATIONS = {
+    name: annotation
+    for part in (Setup, Question)
+    for name, annotation in get_type_hints(part).items()
+    if name not in ("_", *MACHINE_SETTINGS)
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LoadedStudy:
+    """`study` has the recorded symbols, from their first bars to the newest."""
+
+    file: Path
+    study: Setup
+    question: Question
+    record: Record
+    identity: str  # a hash of the settings that decide the positions
+    code: str  # a hash of the user's own files
+    verdict: Mapping[str, Any] | None  # as in summary.json; None if these settings have none
+    notes: tuple[str, ...]  # on what is no longer as it was saved
+    newcomers: tuple[str, ...]  # symbols that the prices have gained
+    has_same_data: bool  # on the recorded bars
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        left_out = f"Left out, as they are not in the saved study: {listed(self.newcomers)}."
+        return (*self.notes, left_out) if self.newcomers else self.notes
+
+
+def load(path: Path, allow_code: bool, given: Mapping[str, Any]) -> LoadedStudy:
+    """`given` are frames to use in place of those that the study cites."""
+    refuse_while_loading()
+    file = path / STUDY if path.is_dir() else path
+    with settled(file.resolve().parent):
+        document = _document(file)
+        try:
+            return _loaded(file, document, allow_code, given)
+        except InputError as error:
+            raise InputError(f"{file}{', ' if isinstance(error, KeyedError) else ': '}{error}") from None
+
+
+def recorded(settings: Mapping[str, Any], record: Record, *, grown: bool) -> dict[str, Any]:
+    """`settings` with each frame cut to its recorded symbols and bars. If `grown`, newer bars stay."""
+
+    def cut(key: str, frame: Frame) -> Frame:
+        if not record.history.get(key):
+            return frame
+        # A new post may name a studied symbol in a new way, such as by its cashtag alone.
+        kept = within(
+            used_part(key, frame), record.history[key], grown=grown, others=grown and key == "posts"
+        )
+        if kept.empty:
+            raise InputError(f"The {key} have none of the saved study's symbols and dates. Check its paths.")
+        return kept
+
+    return map_data(cut, settings)
+
+
+def _document(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        raise InputError(f"{file}: there is no such file. Save a study first.")
+    if file.stat().st_size > _LARGEST_FILE:
+        raise InputError(f"{file} is too large to be a study. Name the study.toml of a saved result.")
+    try:
+        document = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{file} is not a study in TOML and UTF-8: {error}.") from None
+    if document.get("format", FORMAT) not in range(1, FORMAT + 1):
+        raise InputError(
+            f"{file} has format {document['format']!r}, and this hintfolio reads up to format {FORMAT}. "
+            "Upgrade hintfolio."
+        )
+    return {key: _spelled_out(key, value) for key, value in document.items()}
+
+
+def _spelled_out(key: str, value: Any) -> Any:
+    """`prices = "a.csv"` is short for a table of paths, and `tables = ["a.csv"]` for a list of them."""
+    if not reader_for(key) or isinstance(value, dict):
+        return value
+    if reader_for(key) == f"read_{key}":
+        return {"paths": value}
+    items = value if isinstance(value, list) else [value]
+    return [item if isinstance(item, dict) else {"paths": item} for item in items]
+
+
+def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mapping[str, Any]) -> LoadedStudy:
+    folder = file.resolve().parent
+    check_keys([*document, *given], ["format", "saved", *_ANNOTATIONS])
+    with under("saved"):
+        record = Record.model_validate(document.get("saved", {}))
+    locate = partial(located, folder, record.folder or former_place(folder))
+    written = {key: _marked(key, document[key]) for key in _ANNOTATIONS if key in document}
+    settings = Decoder(locate, allow_code).table(written, _ANNOTATIONS) | dict(given)
+    if "prices" not in settings:
+        raise KeyedError("prices", 'a study needs them, as in prices = "prices.csv".')
+    columns, revised = columns_used(settings.get("learner"), settings.get("trading")), []
+
+    def read(key: str, data: Frame | Citation) -> Frame:
+        with under(key):
+            frame = used_part(
+                key, read_cited(key, data, locate, columns) if isinstance(data, Citation) else data
+            )
+        revised.extend(revisions(frame, record.history.get(key, {}), key))
+        return frame
+
+    today = map_data(read, settings)
+    study, question = _study_and_question(recorded(today, record, grown=True))
+    files = {name: file_hash(locate(name)) for name in record.files}
+    edited = [name for name in files if files[name] != record.files[name]]
+    return LoadedStudy(
+        file,
+        study,
+        question,
+        record,
+        identity=settings_digest(document, without=("end", "tried", "accept")),
+        code=digest(files),
+        verdict=_verdict(folder, record) if settings_digest(document) == record.settings else None,
+        notes=(
+            *revised,
+            *(f"{name} has changed since the study was saved, so the result may differ." for name in edited),
+        ),
+        newcomers=tuple(
+            sorted(set(today["prices"]["symbol"].unique()) - set(study.prices["symbol"].unique()))
+        ),
+        has_same_data=not revised,
+    )
+
+
+def _marked(key: str, value: Any) -> Any:
+    """Under a key that names a reader, a table is a citation unless it says otherwise."""
+    if not reader_for(key):
+        return value
+    return [_marked(key, item) for item in value] if isinstance(value, list) else {KIND: "data"} | value
+
+
+def _study_and_question(settings: dict[str, Any]) -> tuple[Setup, Question]:
+    asked = {field.name: settings.pop(field.name) for field in fields(Question) if field.name in settings}
+    command = asked.setdefault("command", "evaluate" if "positions" in asked else "run")
+    for key in ("learner", "hints", "trust") if command == "evaluate" else ("positions", "arm", "gaps"):
+        if key in asked or key in settings:
+            raise KeyedError(key, f'it does not apply to command = "{command}". Remove it.')
+    if command == "compare" and asked.get("trust", "fixed") != "fixed":
+        raise KeyedError("trust", "a comparison is always at fixed trust. Remove it.")
+    if not isinstance(asked.get("hints", ()), tuple):
+        asked["hints"] = (asked["hints"],)
+    return Setup(**settings), Question(**asked)
+
+
+def _verdict(folder: Path, record: Record) -> dict[str, Any] | None:
+    """The verdict of the summary beside the study, if that is this study's."""
+    try:
+        verdict = json.loads((folder / "summary.json").read_bytes())["verdict"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return verdict if digest(verdict) == record.verdict else None
