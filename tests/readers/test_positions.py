@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from hintfolio.errors import InputError
-from hintfolio.readers import read_positions
+from hintfolio.readers import read_positions, read_weights
 from hintfolio.readers.plain_text import protect_cell
 
 
@@ -46,3 +46,40 @@ def test_a_lone_signal_has_no_symbol(saved):
 def test_prices_are_not_taken_for_positions(saved):
     with pytest.raises(InputError, match=r'columns=\{"position"'):
         read_positions(saved("Date,Open,Close\n2024-01-30,1,2\n"))
+
+
+def test_a_column_called_weight_holds_weights(saved):
+    assert list(read_positions(saved("date,ticker,Weight\n2024-01-30,A,0.4\n"))) == [
+        "time",
+        "symbol",
+        "weight",
+    ]
+    ours = saved("time,symbol,position,holding\n2024-01-30,A,1,0.25\n")
+    assert read_positions(ours).iloc[0, 2:].to_dict() == {"position": 1, "holding": 0.25}
+    assert read_weights(ours).iloc[0, 2:].to_dict() == {"weight": 0.25}
+    assert list(read_weights(saved("date,A,B\n2024-01-30,0.4,0.6\n"))["weight"]) == [0.4, 0.6]
+
+
+@pytest.mark.parametrize("words", [("True", "False"), ("TRUE", "FALSE"), ("long", "flat")])
+@pytest.mark.parametrize("name", ["signal", "AAA"])
+def test_words_for_positions(saved, words, name):
+    path = saved("date,{}\n2024-01-30,{}\n2024-01-31,{}\n".format(name, *words))
+    assert list(read_positions(path)["position"]) == [1, 0]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("beside", "is_taken"),
+    [
+        (lambda held: held.diff(), False),
+        (lambda held: held.diff().abs().fillna(0), False),
+        (lambda held: held.diff().shift(), False),
+        (lambda held: held.shift().fillna(0), True),
+    ],
+)
+def test_positions_that_are_only_the_changes_of_a_signal_are_passed_over(saved, beside, is_taken, step):
+    held = pd.Series(
+        [0.0, 1, 1, 1, 0, 0, -1, -1, 1, 1], pd.bdate_range("2024-01-01", periods=10, name="date")
+    )
+    text = pd.DataFrame({"signal": held, "positions": beside(held)})[::step].to_csv()
+    assert list(read_positions(saved(text))["position"]) == list(beside(held) if is_taken else held)

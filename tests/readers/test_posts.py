@@ -5,6 +5,7 @@ import pytest
 
 from hintfolio.errors import InputError
 from hintfolio.readers import read_posts
+from hintfolio.readers.post_scores import score_columns
 
 NOON = "2024-01-31T12:00:00Z"
 DECOY = "2009-01-01T00:00:00Z"
@@ -154,3 +155,71 @@ def test_broken_json_names_its_line(saved):
 def test_noisy_utf8_is_not_taken_for_another_encoding(saved):
     text = "$A…$B…€€ ™ “x”… \x1b[31m"
     assert read_posts(saved(f"time,text\n{NOON},{text}\n"))["text"][0] == text
+
+
+@pytest.mark.parametrize(
+    ("name", "never", "edit"),
+    [
+        ("edited", False, 1706788800),
+        ("edited", 0, 1706788800.0),
+        ("timestampEdited", None, "2024-02-01T13:00:00+01:00"),
+        ("updated_at", NOON, "2024-02-01T12:00:00Z"),
+    ],
+)
+@pytest.mark.parametrize(
+    "form", [lambda posts: lines(*posts), json.dumps, lambda posts: pd.DataFrame(posts).to_csv()]
+)
+def test_an_edited_post_counts_from_its_edit(saved, form, name, never, edit):
+    posts = [
+        {"created_at": NOON, "text": "called it", name: edit},
+        {"created_at": NOON, "text": "up", name: never},
+    ]
+    found = read_posts(saved(form(posts)))
+    assert list(found["text"]) == ["up", "called it"]
+    assert list(found["time"]) == [pd.Timestamp(NOON), pd.Timestamp("2024-02-01 12:00Z")]
+
+
+def test_a_post_edited_at_an_unknown_time_is_left_out(saved):
+    posts = read_posts(saved(f"time,text,edited\n{NOON},a,True\n{NOON},b,False\n"))
+    assert list(posts["text"]) == ["b"]
+    assert "1 edited at an unknown time" in posts.attrs["source"]["summary"]
+
+
+@pytest.mark.parametrize("midnight", ["00:00:00", "00:00:00-05:00", "05:00:00Z"])
+def test_midnights_among_timed_posts_are_dates(saved, midnight):
+    timed = [f"2024-01-{day} 15:3{day % 7}:07-05:00,timed" for day in range(10, 30)]
+    dated = [f"2024-01-{day} {midnight},dated" for day in (10, 11, 12)]
+    posts = read_posts(saved("\n".join(["time,text", *timed, *dated])), tz="America/New_York")
+    assert list(posts["time"][:2]) == [
+        pd.Timestamp(t) for t in ("2024-01-10 20:33:07Z", "2024-01-11 04:59:59.999999Z")
+    ]
+
+
+def test_a_post_every_hour_keeps_its_midnight(saved):
+    hours = pd.date_range("2024-01-01", periods=96, freq="h", tz="UTC")
+    assert list(read_posts(saved("time,text\n" + "".join(f"{at},up\n" for at in hours)))["time"]) == list(
+        hours
+    )
+
+
+SCORED = {"time": NOON, "id": 7, "likes": 3, "score": 41, "upvote_ratio": 0.9, "next_day_return": -0.01}
+SCORED |= {"retrieved": 1706788800.5, "x": -0.25, "sentiment": 1}
+
+
+@pytest.mark.parametrize("content", [lines(SCORED), json.dumps([SCORED]), pd.DataFrame([SCORED]).to_csv()])
+def test_scores_are_kept_and_what_was_gathered_later_is_not(saved, content):
+    posts = read_posts(saved(content))
+    assert posts.iloc[0, 2:].to_dict() == {"text": "", "x": -0.25, "sentiment": 1}
+    asked = read_posts(saved(content), scores="likes")
+    assert (list(asked)[3:], score_columns(asked)) == (["likes"], ["likes"])
+
+
+def test_scores_of_a_users_own_frame_and_none_at_all(saved):
+    assert score_columns(pd.DataFrame([SCORED])) == ["x", "sentiment"]
+    assert list(read_posts(saved(lines(SCORED | {"text": "up"})), scores=[])) == ["time", "symbol", "text"]
+
+
+def test_a_post_on_the_whole_market_is_kept_for_any_symbol(saved):
+    assert pairs(read_posts(saved(f"time,symbol,text\n{NOON},*,a\n{NOON},B,b\n"), symbols="A")) == [
+        ("*", "a")
+    ]

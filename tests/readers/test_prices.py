@@ -3,6 +3,8 @@ import gzip
 import io
 import json
 import lzma
+import os
+import sys
 import zipfile
 from datetime import date
 
@@ -267,3 +269,22 @@ def test_a_fault_far_below_the_first_rows_is_still_found(saved):
     assert len(read_prices(saved("\n".join(["Date,Close", *lines, "2020-01-01,null\n"])))) == 3000
     with pytest.raises(InputError, match="row 3002"):
         read_prices(saved("\n".join(["Date,Close", *lines, "2020-01-01,10.2.5\n"])))
+
+
+def test_feather(tmp_path):
+    path = tmp_path / "BTC_USDT-1d.feather"
+    pd.DataFrame(
+        {"date": pd.to_datetime(["2024-01-30", "2024-01-31"], utc=True), "close": [10.5, 11.25]}
+    ).to_feather(path)
+    assert rows(read_prices(tmp_path), "time", "close", "symbol") == [(*bar, "BTC_USDT") for bar in TWO_BARS]
+    path.write_bytes(path.read_bytes()[:-50])
+    with pytest.raises(InputError, match="cut short"):
+        read_prices(path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")
+@pytest.mark.parametrize("repeats", [1, 100_000])
+def test_a_file_name_that_is_not_utf8(saved, repeats):
+    prices = read_prices(saved(CLEAN + "2024-01-31,11.25\n" * repeats, os.fsdecode(b"caf\xe9.csv")))
+    assert rows(prices) == TWO_BARS
+    assert prices["symbol"][0].encode().startswith(b"caf")

@@ -118,3 +118,31 @@ def test_daily_and_intraday_files_are_not_mixed(saved):
     hourly = saved("Date,Close\n2024-01-30 09:00,1\n2024-01-30 10:00,1\n", "B.csv")
     with pytest.raises(InputError, match=r"A\.csv, row 2 is daily, but B\.csv"):
         read_prices([daily, hourly])
+
+
+@pytest.mark.parametrize("tz", [None, "America/New_York"])
+def test_each_exchange_in_a_file_keeps_its_own_days(saved, tz):
+    days = pd.bdate_range("2024-03-11", periods=40)
+    zones = ["America/New_York", "Asia/Tokyo", "Europe/London", "Asia/Kolkata", "Pacific/Auckland", "UTC"]
+    rows = [f"{at},{zone},1.5" for zone in zones for at in days.tz_localize(zone).tz_convert("UTC")]
+    prices = read_prices(saved("\n".join(["time,symbol,close", *rows])), tz=tz)
+    for _, own in prices.groupby("symbol"):
+        assert list(own["time"]) == list(days)
+
+
+def test_a_daily_bar_keeps_the_stamp_that_it_was_given(saved):
+    starts = pd.date_range("2024-01-01 16:00", periods=20, tz="UTC")
+    prices = read_prices(saved("time,close\n" + "".join(f"{at.timestamp():.0f},1.5\n" for at in starts)))
+    assert list(prices["stamp"]) == list(starts)
+    assert list(prices["time"]) == list(pd.date_range("2024-01-01", periods=20))
+
+
+@pytest.mark.parametrize(
+    ("step", "spelling", "name"),
+    [("W-FRI", "%F", "weekly"), ("MS", "%Y%m", "monthly"), ("BME", "%F", "monthly"), ("3D", "%F", "3-day")],
+)
+def test_bars_are_called_by_their_length(saved, step, spelling, name):
+    days = pd.date_range("2020-01-01", periods=14, freq=step)
+    prices = read_prices(saved("date,close\n" + "".join(f"{day:{spelling}},1.5\n" for day in days)))
+    assert list(prices["time"]) == list(days)
+    assert f"14 {name} bars" in prices.attrs["source"]["summary"]

@@ -1,3 +1,9 @@
+from .instruments import read_held as read_held
+from .instruments import read_instruments as read_instruments
 from .positions import read_positions as read_positions
+from .positions import read_weights as read_weights
 from .posts import read_posts as read_posts
 from .prices import read_prices as read_prices
+from .returns import read_returns as read_returns
+from .side_tables import read_table as read_table
+from .word_lists import read_words as read_words

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -48,6 +48,14 @@ class RawTable:
 
     def column(self, place: int) -> pl.Series:
         return self.cells.to_series(place)
+
+    def with_column(self, place: int, values: pl.Series) -> "RawTable":
+        return replace(self, cells=self.cells.with_columns(values.alias(self.cells.columns[place])))
+
+    def matches(self, place: int, pattern: str) -> Mask:
+        """Which cells of the column have `pattern` in them, in any letter case."""
+        text = self.column(place).cast(pl.String).str.strip_chars()
+        return text.str.contains(f"(?i){pattern}").fill_null(False).to_numpy()
 
     def label(self, place: int) -> str:
         """The column as a message calls it."""

@@ -1,6 +1,5 @@
 """What files of prices, positions and returns share: rows with a time, and perhaps a symbol."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,20 +7,28 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Floats, Integers
-from hintfolio.readers.cells import Columns, RawTable, first
+from hintfolio.readers.cells import RawTable, first
+from hintfolio.readers.infer.bar_times import bar_times
+from hintfolio.readers.infer.header import first_section
 from hintfolio.readers.infer.numerals import Numbers
 from hintfolio.readers.infer.symbol_column import coded, from_stem, symbol_place
 from hintfolio.readers.infer.time_column import find_time_column
 from hintfolio.readers.reading import Reading
-from hintfolio.readers.series import Block
+from hintfolio.readers.series import STAMPS, Block, as_numbers
 
 
 class DatedRows:
     """One table, with its times and symbols found."""
 
-    def __init__(self, table: RawTable, reading: Reading) -> None:
-        self.table, self.reading = table, reading
-        self.times = find_time_column(table, reading.columns, reading.options.get("date_format"))
+    def __init__(self, table: RawTable, reading: Reading, time: int | None = None) -> None:
+        """`time` is the place of the times, where the kind of file settles it."""
+        section = first_section(table)
+        if len(section) < len(table):
+            reading.note(f"read only its first table, above {table.unit} {table.first_row + len(section)}")
+        table = self.table = section
+        self.reading = reading
+        columns = reading.columns if time is None else {**reading.columns, "time": time + 1}
+        self.times = find_time_column(table, columns, reading.options.get("date_format"))
         self.is_dated = self.times.stamps.is_read
         self.numbers = Numbers(table, reading.options.get("decimal"))
         self.symbol = symbol_place(self.numbers, reading.columns, self.times.places)
@@ -32,6 +39,9 @@ class DatedRows:
         """The places of the columns that can hold values."""
         taken = {*self.times.places, self.symbol, self.arm}
         return [place for place in range(len(self.table.names)) if place not in taken]
+
+    def extra_places(self) -> dict[str, int]:
+        return {name: self.table.named(name) for name in self.reading.options.get("extra", ())}
 
     def describe(self, places: dict[str, list[int]]) -> None:
         labels = {"symbol": self.symbol, "arm": self.arm}
@@ -49,17 +59,19 @@ class DatedRows:
         if is_named.any() and not is_named.all() and (is_nameless := kept & ~is_named[self._all.codes]).any():
             problem = "is no symbol. Fill it in, or remove the row."
             raise self.table.fault(first(is_nameless), self.symbol or 0, problem)
-        return replace(self._all, labels=labels, values=values).where(kept)
+        return replace(self._all, labels=labels, values=values | self._all.values).where(kept)
 
     @cached_property
     def _all(self) -> Block:
-        codes, labels = self._labels()
-        time, kind = self.times.bar_times(codes, self.reading.options.get("tz"))
-        table = self.table
+        codes, labels = self.labels
+        table, times = self.table, bar_times(self.times, codes, self.reading.options.get("tz"))
+        self.reading.skip_undated(table, self.is_dated)
         numbers = np.arange(table.first_row, table.first_row + len(table), dtype=np.uint32)
-        return Block(f"{table.name}, {table.unit}", numbers, kind, time, codes, labels, {})
+        stamps = {STAMPS[times.stamps[1]]: as_numbers(times.stamps[0])} if times.stamps else {}
+        return Block(f"{table.name}, {table.unit}", numbers, times.kind, times.time, codes, labels, stamps)
 
-    def _labels(self) -> tuple[Integers, list[tuple[str, str]]]:
+    @cached_property
+    def labels(self) -> tuple[Integers, list[tuple[str, str]]]:
         """Each row's place in the list of (symbol, arm), and that list. What is not given is empty."""
         unnamed = np.zeros(len(self.table), np.int32), [""]
         codes, symbols = unnamed if self.symbol is None else coded(self.table, self.symbol)
@@ -70,32 +82,14 @@ class DatedRows:
         return codes, [(symbols[pair // len(arms)], arms[pair % len(arms)]) for pair in pairs]
 
 
-def read_blocks(
-    reading: Reading,
-    read: Callable[[DatedRows], list[Block]],
-    *,
-    names_lone: bool,
-    vet: Callable[[RawTable, Columns], None] | None = None,
-) -> list[Block]:
-    """What `read` makes of each table. A series with no symbol takes its file's name.
+def named_blocks(parts: list[tuple[str, list[Block]]], *, names_lone: bool) -> list[Block]:
+    """The blocks of each (stem, blocks). A series with no symbol takes the stem, its file's name.
 
-    The only series of a lone file does so only with `names_lone`. `vet` may refuse a table first.
+    The series of a lone file does so only with `names_lone`.
     """
-
-    def read_one(table: RawTable) -> tuple[str, list[Block]]:
-        if vet:
-            vet(table, reading.columns)
-        rows = DatedRows(table, reading)
-        blocks = read(rows)
-        reading.skip_undated(table, rows.is_dated)
-        return table.stem, blocks
-
-    parts = reading.parts(read_one)
     is_many = len(parts) > 1
     return [
-        _named(block, stem, is_many) if is_many or names_lone else block
-        for stem, blocks in parts
-        for block in blocks
+        _named(b, stem, is_many) if is_many or names_lone else b for stem, blocks in parts for b in blocks
     ]
 
 

@@ -16,7 +16,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-import charset_normalizer
 import numpy as np
 
 from hintfolio.errors import InputError
@@ -42,10 +41,13 @@ _STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _SUFFIXES = re.compile(
-    r"(\.(csv|tsv|tab|txt|dat|prn|asc|xls[xm]?|parquet|pq|jsonl?|ndjson|js|gz|bz2|xz|zst|zip))+$", re.I
+    r"(\.(csv|tsv|tab|txt|dat|prn|asc|xls[xm]?|parquet|pq|feather|arrow|ipc|jsonl?|ndjson|js|gz|bz2|xz|zst|zip))+$",
+    re.I,
 )
 _NOT_DATA = re.compile(r"[._]|~\$|(read_?me|licen[cs]e|notes)\b", re.I)
+_BACKTEST = re.compile(r"backtest-result[\d_-]*\.json")
 _NESTING = 3
+_MAPPED_FROM = limits.MEGABYTE
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,11 @@ def files(paths: list[Path]) -> Iterator[File]:
                 size = found.stat().st_size
                 limits.check_size(name, size)
                 with found.open("rb") as opened:  # a pipe has no size, and cannot be mapped
-                    data = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) if size else opened.read()
+                    data = (
+                        mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
+                        if size > _MAPPED_FROM
+                        else opened.read()
+                    )
                 yield from _unpacked(File(name, found, data), _Allowance(len(data)), _NESTING)
         except FileNotFoundError:
             raise InputError(f"{printable(str(path))}: there is no such file. Check the path.") from None
@@ -104,7 +110,7 @@ def _listed(folder: Path) -> list[Path]:
     )
     if not found:
         raise InputError(
-            f"{printable(str(folder))}: the folder has no CSV, text, Excel, Parquet or JSON file. "
+            f"{printable(str(folder))}: the folder has no CSV, text, Excel, Parquet, Feather or JSON file. "
             "Check the path, or name the files."
         )
     return found
@@ -171,6 +177,8 @@ def _members(file: File, allowance: _Allowance) -> list[File]:
         is_workbook = "xl/workbook.xml" in archive.namelist()
         if len(entries) > 1 and not is_workbook:
             entries = [entry for entry in entries if _is_data(PurePath(entry.filename))]
+            # freqtrade packs its settings and its market data beside the trades.
+            entries = [entry for entry in entries if _BACKTEST.fullmatch(entry.filename)] or entries
         if not entries:
             raise InputError(f"{file.name}: the archive has no data file. Save the data as CSV or xlsx.")
         limits.check_size(file.name, sum(entry.file_size for entry in entries))
@@ -191,6 +199,8 @@ def _as_utf8(name: str, data: bytes, encoding: str | None) -> bytes:
         except UnicodeError as error:
             row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(f"{name}, row {row}: this is not {encoding}. Pass another `encoding`.") from None
+    import charset_normalizer
+
     # Real posts are full of signs that look like noise, so valid UTF-8 wins however noisy it looks.
     matches = charset_normalizer.from_bytes(
         data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf"), preemptive_behaviour=False

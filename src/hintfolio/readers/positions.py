@@ -1,14 +1,21 @@
-"""Positions made by any tool, to one long frame."""
+"""Positions, weights or trades made by any tool, to one long frame."""
+
+from typing import Any
 
 import pandas as pd
 
-from hintfolio.readers.cells import Columns
-from hintfolio.readers.dated_rows import DatedRows, read_blocks
+from hintfolio.errors import InputError
+from hintfolio.readers.cells import Columns, RawTable
+from hintfolio.readers.dated_rows import DatedRows, named_blocks
 from hintfolio.readers.files import Paths
 from hintfolio.readers.infer import names
+from hintfolio.readers.infer.position_columns import held_place, symbol_places
 from hintfolio.readers.reading import Reading
 from hintfolio.readers.series import Block, chosen, merged
 from hintfolio.readers.symbols import tidy_symbol
+from hintfolio.readers.trades import is_trade_list, trade_block
+
+_ROLES = ("time", "clock", "symbol", "position", "weight", "arm", "score", "entry", "exit", "side", "units")
 
 
 def read_positions(
@@ -24,56 +31,71 @@ def read_positions(
 ) -> pd.DataFrame:
     """Read positions into a long frame of `time, symbol, position`, with `arm` and `score` where present.
 
-    A file is long, with a column called position, weight or signal, or wide, with a column for each symbol.
+    A file is long, with a column called position or signal, or wide, with a column for each symbol. A column
+    called weight holds shares of one account, and the frame then has `weight` in place of `position`. A list
+    of trades gives the position after each fill, and `filled` marks its times as those of fills.
+
     `symbol` is missing if a lone file names none, and an empty cell gives no row. `arm` keeps one arm of a
     file that has several, as our own positions.csv does. The other options are those of `read_prices`.
     """
-    reading = Reading.of(
-        "read_positions",
-        path,
-        ("time", "clock", "symbol", "position", "arm", "score"),
-        arm=arm,
-        date_format=date_format,
-        tz=tz,
-        encoding=encoding,
-        columns=columns,
-        sheet=sheet,
-        decimal=decimal,
+    options = {"date_format": date_format, "tz": tz, "encoding": encoding, "sheet": sheet, "decimal": decimal}
+    return _read("position", path, arm=arm, columns=columns, **options)
+
+
+def read_weights(
+    path: Paths,
+    *,
+    arm: str | None = None,
+    date_format: str | None = None,
+    tz: str | None = None,
+    encoding: str | None = None,
+    columns: Columns | None = None,
+    sheet: str | int | None = None,
+    decimal: str | None = None,
+) -> pd.DataFrame:
+    """Read shares of one account into a long frame of `time, symbol, weight`, as `read_positions` would."""
+    options = {"date_format": date_format, "tz": tz, "encoding": encoding, "sheet": sheet, "decimal": decimal}
+    return _read("weight", path, arm=arm, columns=columns, **options)
+
+
+def _read(asked: str, path: Paths, **options: Any) -> pd.DataFrame:
+    reading = Reading.of(f"read_{asked}s", path, _ROLES, **options)
+    blocks = named_blocks(
+        reading.parts(lambda table: (table.stem, _blocks(table, reading, asked))), names_lone=False
     )
-    blocks = read_blocks(reading, _blocks, names_lone=False)
-    if arm is not None:
-        blocks = chosen(blocks, [arm], 1, "arm", reading.name)
-    series = merged(blocks, reading, "position")
-    keys = ["symbol", "arm"] if any(label[1] for label in series.labels) else ["symbol"]
-    return reading.stamp(series.frame(keys, reading.options.get("tz")), series.described("position"))
+    if options["arm"] is not None:
+        blocks = chosen(blocks, [options["arm"]], 1, "arm", reading.name)
+    rows = merged(blocks, reading, asked)
+    if {"position", "weight"} <= rows.values.keys():
+        raise InputError(f"{reading.name}: some files hold positions, and others weights. Read them apart.")
+    keys = ["symbol", "arm"] if any(arm for _, arm in rows.labels) else ["symbol"]
+    frame = rows.frame(keys, reading.options.get("tz"))
+    if "filled" in frame:
+        frame["filled"] = frame["filled"].notna()
+    return reading.stamp(frame, rows.described("weight" if "weight" in frame else "position"))
 
 
-def _blocks(rows: DatedRows) -> list[Block]:
-    arm = names.find(rows.table, "arm", rows.reading.columns)
-    if arm is not None and (
-        "arm" in rows.reading.columns or not rows.numbers.holds(arm)
-    ):  # ARM is a ticker too
+def _blocks(table: RawTable, reading: Reading, asked: str) -> list[Block]:
+    if is_trade_list(table, reading.columns):
+        if asked == "weight":
+            raise InputError(f"{table.name}: it lists trades, and has no weights. Pass it as `positions`.")
+        return [trade_block(table, reading)]
+    rows, columns = DatedRows(table, reading), reading.columns
+    arm = names.find(table, "arm", columns)
+    if arm is not None and ("arm" in columns or not rows.numbers.holds(arm)):  # ARM is a ticker too
         rows.arm = arm
-    series = _series(rows)
-    rows.describe({"position": [places["position"] for _, places in series]})
-    return [
-        rows.block(
-            name, {f: rows.numbers.read(p, rows.is_dated) for f, p in places.items()}, "position", "position"
-        )
-        for name, places in series
-    ]
 
+    def block(symbol: str | None, places: dict[str, int | None]) -> Block:
+        values = {role: rows.numbers.read(p, rows.is_dated) for role, p in places.items() if p is not None}
+        role = next(iter(values))
+        return rows.block(symbol, values, role, role)
 
-def _series(rows: DatedRows) -> list[tuple[str, dict[str, int]]]:
-    """Each series' symbol, if its column's name gives one, and the places of its position and score."""
-    table, columns, is_long = rows.table, rows.reading.columns, rows.symbol is not None
-    position, score = names.find(table, "position", columns), names.find(table, "score", columns)
-    if position is not None:
-        return [("", {"position": position} | ({} if score is None else {"score": score}))]
-    numeric = [place for place in rows.free if rows.numbers.holds(place)]
-    if table.has_header:
-        numeric = [place for place in numeric if not names.is_counter(table.names[place])]
-    is_other = [names.is_known(table.names[p]) and not table.names[p].isupper() for p in numeric]
-    if not numeric or any(is_other) or (len(numeric) > 1 and (is_long or not table.has_header)):
-        raise table.lacking("the position", "position")
-    return [("" if is_long else tidy_symbol(table.names[place]), {"position": place}) for place in numeric]
+    if found := held_place(rows.numbers, columns, asked, rows.times.stamps.local, rows.labels[0]):
+        role, place = found
+        rows.describe({role: [place]})
+        holding = names.find(table, "holding", columns) if role == "position" else None
+        return [block(None, {role: place, "holding": holding, "score": names.find(table, "score", columns)})]
+    is_long = rows.symbol is not None
+    places = symbol_places(rows.numbers, rows.free, is_long, asked)
+    rows.describe({asked: places})
+    return [block(None if is_long else tidy_symbol(table.names[place]), {asked: place}) for place in places]

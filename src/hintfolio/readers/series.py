@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,19 @@ import polars as pl
 from hintfolio.arrays import Floats, Integers, Times
 from hintfolio.errors import InputError, counted
 from hintfolio.readers.cells import Mask
+from hintfolio.readers.periods import spacing_name
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.reading import Reading
 from hintfolio.readers.symbols import require_symbols
 
 _KINDS = {"daily": "daily", "naive": "intraday with no zone", "zoned": "intraday with a zone"}
+# The names under which daily bars' own stamps travel among the values, by their kind.
+STAMPS = {"naive": "stamp with no zone", "zoned": "stamp in UTC"}
+
+
+def as_numbers(times: Times) -> Floats:
+    """Microseconds, which a float holds exactly."""
+    return (times - np.datetime64(0, "us")) / np.timedelta64(1, "us")
 
 
 @dataclass(frozen=True)
@@ -82,13 +91,21 @@ class MergedRows:
             key: pd.Series([label[part] or None for label in self.labels], dtype=TEXT).array.take(self.codes)
             for part, key in enumerate(keys)
         }
-        return pd.DataFrame({"time": time, **labels, **self.values}, copy=False)
+        values: dict[str, Any] = {name: v for name, v in self.values.items() if name not in STAMPS.values()}
+        for kind, name in STAMPS.items():
+            if name in self.values:
+                values["stamp"] = pd.DatetimeIndex(
+                    self.values[name].astype("M8[us]"), tz="UTC" if kind == "zoned" else None
+                )
+        return pd.DataFrame({"time": time, **labels, **values}, copy=False)
 
     def described(self, noun: str) -> str:
         """As in "799 daily bars of AAPL"."""
         symbols = {label[0] for label in self.labels} - {""}
         named = printable(min(symbols)) if len(symbols) == 1 else counted(len(symbols), "symbol")
-        kind = "daily" if self.blocks[0].kind == "daily" else "intraday"
+        kind = "intraday"
+        if self.blocks[0].kind == "daily":
+            kind = spacing_name(self.time[self.codes == self.codes[len(self.codes) // 2]])
         return counted(len(self.time), f"{kind} {noun}") + (f" of {named}" if symbols else "")
 
 
@@ -171,6 +188,8 @@ def _without_repeats(series: MergedRows, reading: Reading) -> MergedRows:
         return series
     later = np.flatnonzero(is_repeat) + 1
     for name, column in series.values.items():
+        if name in STAMPS.values():
+            continue
         a, b = column[later - 1], column[later]
         if (differs := (a != b) & ~(np.isnan(a) & np.isnan(b))).any():
             row = later[differs.argmax()]

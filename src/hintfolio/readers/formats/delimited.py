@@ -17,6 +17,7 @@ from hintfolio.readers.cells import SAMPLE_ROWS, RawTable, text_columns
 from hintfolio.readers.files import Bytes, File
 from hintfolio.readers.infer import names
 from hintfolio.readers.infer.header import Header, Row, find_header, time_places
+from hintfolio.readers.plain_text import printable
 
 _SEPARATORS = "\t;|,"
 # Spaces part the cells of a text table: wide gaps only, or all but the one in "2024-01-31 09:30", or all.
@@ -91,9 +92,9 @@ def read_delimited(file: File, data: Bytes) -> RawTable:
     above, body = lines[header.start], sample[header.start :]
     cells = None
     if _is_regular(data, dialect, len(header.names), body):
-        cells = _read_regular(
-            data if isinstance(data, bytes) else Path(file.path), above, dialect, header, body
-        )
+        # polars maps a large file itself, if its name is text.
+        is_mapped = not isinstance(data, bytes) and printable(str(file.path)) == str(file.path)
+        cells = _read_regular(Path(file.path) if is_mapped else data[:], above, dialect, header, body)
     if cells is None:
         start = sum(map(len, islice(io.BytesIO(data), above)))
         cells = _read_by_row(name, data[start:], dialect, header)

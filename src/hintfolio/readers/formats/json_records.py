@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -22,11 +23,34 @@ START = re.compile(rb'\s*(window\.[\w.]+\s*=\s*)?(?=\{\s*["}]|\[\s*[\[{\]])')
 
 Wanted = Callable[[str], bool]
 
-_CONTAINERS = ("data", "messages", "statuses", "tweets", "tweet", "posts", "children", "articles", "results")
+_CONTAINERS = (
+    "data",
+    "messages",
+    "statuses",
+    "tweets",
+    "tweet",
+    "posts",
+    "children",
+    "articles",
+    "results",
+    "trades",
+)
 _TICKER = re.compile(r"[$^]?[A-Z0-9][A-Z0-9./=_-]{0,14}")
 # Fields that only some records have, and that the first ones may therefore lack.
-_RARE = ("symbol", "ticker", "title", "text", "body", "selftext", "full_text")
+_RARE = (
+    "symbol",
+    "ticker",
+    "title",
+    "text",
+    "body",
+    "selftext",
+    "full_text",
+    "edited",
+    "edited_at",
+    "edited_unixtime",
+)
 _RARE_NESTED = ("extended_tweet", "note_tweet", "entities", "symbols")
+_SIGNED_FIELD = re.compile(rb'"([\w -]{1,60})": ?(?:-\d|\d+\.\d)')
 _SPACE = re.compile(r"[\s,]*")
 _ONE_BRACKET = bytes.maketrans(b"{", b"[")
 _NOT_OPENING = bytes(set(range(256)) - set(b"[{\n"))
@@ -41,6 +65,9 @@ def read_json(name: str, stem: str, data: bytes, wanted: Wanted) -> RawTable:
         limits.check_lines(name, data)
     if not is_lines or b"[" * (limits.JSON_DEPTH + 1) in data.translate(_ONE_BRACKET, _NOT_OPENING):
         _check_depth(name, data)  # a line with few brackets cannot be deep
+    # A field with a fraction or a sign can be the user's own score, under any name.
+    numeric = {key.decode() for key in _SIGNED_FIELD.findall(data[:200_000])}
+    wanted = lru_cache(None)(partial(_is_wanted, wanted, numeric))
     fields = _flat_lines(data, wanted) if is_lines else None
     if fields is None:
         records = (record for value in _values(name, data, is_lines) for record in _records(value))
@@ -55,6 +82,10 @@ def read_json(name: str, stem: str, data: bytes, wanted: Wanted) -> RawTable:
         raise InputError(f"{name}: the JSON has no records. Export or download it again.")
     cells = pl.DataFrame({str(place): values for place, values in enumerate(fields.values())})
     return RawTable(name, stem, list(fields), cells, unit="record")
+
+
+def _is_wanted(wanted: Wanted, numeric: set[str], path: str) -> bool:
+    return path in numeric or wanted(path)
 
 
 def _check_depth(name: str, data: bytes) -> None:
@@ -142,6 +173,17 @@ def _contents(page: dict[str, Any]) -> Iterable[Any] | None:
     """The records that a page holds, or None if it is a record itself."""
     if "text" in page or "body" in page:
         return _by_column(page)
+    if "open_date" in page:  # a trade, whatever orders it lists
+        return None
+    if isinstance(runs := page.get("strategy"), dict) and all(
+        isinstance(r, dict) and "trades" in r for r in runs.values()
+    ):
+        # freqtrade's backtest, of one strategy or of several
+        return [
+            trade | {"arm": name} if len(runs) > 1 else trade
+            for name, run in runs.items()
+            for trade in run["trades"]
+        ]
     for key in _CONTAINERS:
         if _is_nested(inner := page.get(key)):
             header, index = page.get("columns") or page.get("column_names"), page.get("index")

@@ -12,10 +12,8 @@ from hintfolio.errors import InputError, unknown
 from hintfolio.readers import limits
 from hintfolio.readers.cells import RawTable
 from hintfolio.readers.files import File
-from hintfolio.readers.infer.header import table_of
+from hintfolio.readers.infer.header import IsKey, table_of
 from hintfolio.readers.plain_text import printable
-
-MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Za-z]{1,7})([0-9]{1,10})"[^<>]*(?<!/)>')
 _UNTITLED = re.compile(
@@ -23,7 +21,7 @@ _UNTITLED = re.compile(
 )
 
 
-def read_sheets(file: File, sheet: str | int | None) -> list[RawTable]:
+def read_sheets(file: File, sheet: str | int | None, key: IsKey | None) -> list[RawTable]:
     """The table on `sheet`, or on every visible sheet that has anything on it."""
     try:
         _check_extent(file)
@@ -40,7 +38,7 @@ def read_sheets(file: File, sheet: str | int | None) -> list[RawTable]:
             "Open it, and save it again without a password."
         ) from None
     grids = {title: grid for title, grid in grids.items() if grid}
-    return [_table(file, title, grid, len(grids) > 1) for title, grid in grids.items()]
+    return [_table(file, title, grid, len(grids) > 1, key) for title, grid in grids.items()]
 
 
 def _chosen(name: str, book: python_calamine.CalamineWorkbook, sheet: str | int | None) -> list[str]:
@@ -73,10 +71,12 @@ def _check_extent(file: File) -> None:
                 )
 
 
-def _table(file: File, title: str, grid: list[list[Any]], is_one_of_many: bool) -> RawTable:
+def _table(
+    file: File, title: str, grid: list[list[Any]], is_one_of_many: bool, key: IsKey | None
+) -> RawTable:
     name = f'{file.name}, sheet "{printable(title)}"' if is_one_of_many else file.name
     stem = printable(title) if is_one_of_many and not _UNTITLED.fullmatch(title) else file.stem
-    return table_of(name, stem, [list(map(_text, row)) for row in grid])
+    return table_of(name, stem, [list(map(_text, row)) for row in grid], key)
 
 
 def _text(value: object) -> str:

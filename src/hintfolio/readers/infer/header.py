@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -9,11 +10,14 @@ import polars as pl
 
 from hintfolio.readers.cells import SAMPLE_ROWS, RawTable, text_columns
 from hintfolio.readers.infer import names
-from hintfolio.readers.infer.spellings import is_time
+from hintfolio.readers.infer.spellings import is_month, is_time
 
 Row = list[str]
+IsKey = Callable[[str], bool]  # whether a name is that of the symbols or words of a table with no dates
 
 _FRACTION = re.compile(r"\W{0,2}[0-9.,]{0,20}[.,][0-9]+")
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
+_MOST_TITLES = 30
 _PRICE_ROLES = ("open", "high", "low", "close", "adjusted", "volume")
 _EDGE = 100  # a time is looked for in this many cells at either end of a row
 
@@ -29,16 +33,52 @@ class Header:
         return RawTable(name, stem, self.names, cells, self.start + 1, self.tickers, self.titles)
 
 
-def table_of(name: str, stem: str, rows: list[Row]) -> RawTable:
-    """The table in `rows`, which may start with titles."""
-    header = find_header(rows[:SAMPLE_ROWS])
+def table_of(name: str, stem: str, rows: list[Row], key: IsKey | None = None) -> RawTable:
+    """The table in `rows`, which may start with titles. Only a table with no dates needs `key`."""
+    header = _keyed_header(rows, key) if key else find_header(rows[:SAMPLE_ROWS])
     return header.table(name, stem, text_columns(rows[header.start :], len(header.names)))
+
+
+def named_row(rows: list[Row], key: IsKey) -> int | None:
+    """The header of a table with no dates: the row, below any titles, that names its `key`."""
+    is_first = True
+    for index, row in enumerate(rows[:_MOST_TITLES]):
+        cells = [cell.strip() for cell in row if cell.strip()]
+        is_names = any(map(key, cells)) and not any(map(_NUMBER.fullmatch, cells))
+        # Further down, a list of words can have the word "term", so the other cells must look like names too.
+        if is_names and (is_first or len(cells) > 3 or any(map(names.is_heading, cells))):
+            return index
+        is_first &= len(cells) < 2
+    return None
+
+
+def _keyed_header(rows: list[Row], key: IsKey) -> Header:
+    index = named_row(rows, key)
+    if index is None:
+        width = max((place + 1 for row in rows for place, cell in enumerate(row) if cell.strip()), default=1)
+        return Header(0, [""] * width, None, 0)
+    width = max(map(len, rows[index:]))
+    return Header(
+        index + 1, _filled([cell.strip() for cell in rows[index]], width), None, sum(map(any, rows[:index]))
+    )
+
+
+def first_section(table: RawTable) -> RawTable:
+    """The table up to where a title and its header start the dates again, as in Kenneth French's files."""
+    if len(table.names) < 2 or table.names[0] or not table.names[1] or table.column(1).dtype != pl.String:
+        return table
+    dates = table.column(0).cast(pl.String).str.strip_chars()
+    for row in (table.column(1).str.strip_chars() == table.names[1]).arg_true():
+        before, after = (part.filter(part.str.contains(r"^\d")) for part in (dates[:row], dates[row:]))
+        if len(before) and len(after) and before[0] < before[-1] and after[0] <= before[-1]:
+            return replace(table, cells=table.cells.head(row))
+    return table
 
 
 def time_places(row: Row) -> list[int]:
     """The places of the cells that look like times."""
     places = range(len(row)) if len(row) <= 2 * _EDGE else [*range(_EDGE), *range(len(row) - _EDGE, len(row))]
-    return [place for place in places if is_time(row[place])]
+    return [place for place in places if is_time(row[place]) or (not place and is_month(row[0]))]
 
 
 def find_header(sample: list[Row]) -> Header:
@@ -68,6 +108,8 @@ def find_header(sample: list[Row]) -> Header:
     header, tickers = _stacked([row for row in block if not time_places(row) and not _is_rule(row)], width)
     if len(header) == width - 1 and anchor and names.plays(header[anchor - 1], "time"):
         header = ["", *header]  # R leaves its column of row names unnamed
+    elif len(header) == width - 1 and not anchor and not any(map(names.is_known, header)) and len(header) > 1:
+        header = ["", *header]  # in a table lined up with spaces, nothing stands above the dates
     width = len(header) if header else width
     titles = len(block) - bool(header) - bool(tickers) - sum(map(_names_only_time, block))
     return Header(start, _filled(header, width), tickers and _filled(tickers, width), max(titles, 0))

@@ -49,7 +49,8 @@ _NAMES = {
         mid_l, bid_l""",
     "close": """
         close, close_close_price_adjusted_for_splits, close_last, close_price, closing_price, closing,
-        px_last, price_close, clsprc, cls_pric, trdprc_1, prccd, prc, schluss, schlusskurs, cierre,
+        px_last, price_close, clsprc, cls_pric, trdprc_1, prccd, prccm, prc, dlyprc, mthprc, schluss,
+        schlusskurs, cierre,
         fechamento, clôture, clot, fermeture, chiusura, slot, slotkoers, zamknięcie, stängning, slutkurs,
         sluttkurs, lukkekurs, kapanış, закрытие, penutupan, đóng_cửa, 收盘, 收盘价, 收盤, 收盤價, 收市,
         終値, 종가, last, last_price, settle, settlement, settlement_price, price, zuletzt, letzter, kurs,
@@ -71,6 +72,8 @@ _NAMES = {
         wol, volym, hacim, hac, объём, объем, khối_lượng, kl, 成交量, 交易量, 总手, 成交股數, 出来高,
         売買高, 거래량""",
     "carry": "carry",
+    "factor": "adj_factor, adjustment_factor, adjust_factor, back_adjust_factor, hfq_factor, 复权因子",
+    "divisor": "cfacpr, dlycumfacpr, mthcumfacpr, ajexdi, ajexm, qfq_factor",
     # Numbers that come with prices, and are never a symbol's price.
     "other": """
         index, id, no, row, level_0, dividends, dividend, stock_splits, splits, capital_gains, change,
@@ -89,9 +92,43 @@ _NAMES = {
         subject, titel, überschrift, schlagzeile, título, titular, titre, titolo_notizia, tytuł,
         заголовок, 标题, 帖子标题, 新闻标题, 標題, タイトル, 見出し, 제목""",
     "id": "id_str, id, tweet_id, post_id, message_id, comment_id, status_id",
-    "position": "position, positions, target_position, weight, target_weight, exposure, allocation, signal",
+    "position": "position, positions, target_position, exposure, allocation, signal, signals",
+    "weight": "weight, weights, target_weight, portfolio_weight",
     "score": "score",
     "arm": "arm",
+}
+# Roles in the other kinds of file. COST, SIZE and TYPE can be tickers, so a price file does not know them.
+_OTHER_NAMES = {
+    "permanent": "permno, lpermno, permaticker, gvkey",  # a security's number, which outlasts its tickers
+    "period": "yyyymm, year_month, month, mthcaldt, quarter, yyyyq, year, 月份, 年月, 年份",
+    "edited": """
+        edited_unixtime, edited_utc, edited, edited_at, edited_on, edited_timestamp, timestamp_edited,
+        edit_date, edit_time, last_edited, last_edited_at, last_edit_date, modified_at, date_modified,
+        modified, last_modified, updated_at, updated_utc, updated, last_updated, is_edited,
+        编辑时间, 修改时间, 수정일""",
+    "known_at": """
+        known_at, available_at, release_date, released, released_at, realtime_start, publication_date,
+        announcement_date, ann_date, filing_date, filed, rdq, 公告日期""",
+    "return": """
+        return, returns, ret, net_return, total_return, daily_return, daily_returns, monthly_return,
+        monthly_returns, strategy_return, strategy_returns, log_return, dlyret, mthret, pct_chg, pct_change,
+        rendite, rendement, 收益率, 涨跌幅""",
+    "worth": "nav, net_asset_value, equity, portfolio_value, account_value, balance, 累计净值, 净值",
+    "holding": "holding, holdings",
+    "entry": "open_date, entry_time, entry_date, entry_timestamp, date_open, opened_at, open_time",
+    "exit": "close_date, exit_time, exit_date, exit_timestamp, date_close, closed_at, close_time",
+    "side": "is_short, direction, trade_direction, side, long_short, market_pos, type",
+    "units": "units, quantity, qty, shares, contracts, held, holding, position, lots, size, amount, 数量",
+    "cost": "cost, costs, cost_bp, cost_bps, trading_cost, fee",
+    "group": "group, sector, asset_class, class, industry, category",
+    "name": "name, names, company, company_name, security_name, long_name, full_name, 名称, 股票名称, 종목명",
+    "multiplier": "multiplier, contract_multiplier, point_value, point_size, contract_size",
+    "price": "price, last_price",
+    "word": "word, words, term, phrase, token, keyword, wort, 词, 词语, 単語, 단어",
+    "claim": "claim, sentiment, polarity, sign, direction, tone, kind, label, score, weight, value, category",
+    "other_word": "other, other_word, second_word, partner",
+    "positive": "positive, positiv, bullish",
+    "negative": "negative, negativ, bearish",
 }
 # Shares in China and Korea have codes of six digits, and spreadsheets drop the leading zeros.
 _SIX_DIGIT_CODES = "stockbar_code, stock_code, stkcd, 股票代码, 证券代码, 代码, 股票, 종목코드"
@@ -106,9 +143,10 @@ def fold(name: str) -> str:
 
 
 _RANKS = {
-    role: {fold(name): rank for rank, name in enumerate(names.split(","))} for role, names in _NAMES.items()
+    role: {fold(name): rank for rank, name in enumerate(names.split(","))}
+    for role, names in (_NAMES | _OTHER_NAMES).items()
 }
-_KNOWN = {name for ranks in _RANKS.values() for name in ranks}
+_KNOWN = {name for role in _NAMES for name in _RANKS[role]}
 
 
 def plays(name: str, *roles: str) -> bool:
@@ -138,6 +176,11 @@ def find(table: RawTable, role: str, columns: Columns) -> int | None:
     return next(iter(filled or places), None)
 
 
+def is_heading(name: str) -> bool:
+    """Whether `name` usually heads a column of an undated list, beside its symbols or words."""
+    return plays(name, "cost", "group", "name", "multiplier", "price", "units", "claim", "other_word")
+
+
 def is_counter(name: str) -> bool:
     """Whether `name` is what pandas or R call their column of row numbers."""
     return bool(re.fullmatch(r"|unnamed\d+|indexlevel\d+", fold(name)))
@@ -160,3 +203,12 @@ def is_clock(name: str) -> bool:
 def says_utc(name: str) -> bool:
     """Whether a time column's name gives its zone, as "Gmt time" and "Date (UTC)" do."""
     return bool(re.search(r"(?<![a-z])(utc|gmt)(?![a-z]|\s*[+-]\s*\d)", name.lower()))
+
+
+def says_adjusted(name: str) -> bool:
+    return bool(re.search("adj|ajust|bereinigt|复权|調整|수정", name.lower()))
+
+
+def is_signed_price(name: str) -> bool:
+    """Whether `name` is CRSP's close, whose minus sign marks the midpoint of a day with no trade."""
+    return fold(name) in ("prc", "dlyprc", "mthprc", "altprc")

@@ -14,6 +14,8 @@ _CURRENCY = (
 )
 _UNITS = {-2: "%", 3: "k tsd", 4: "万 萬 만", 6: "m mn mio", 8: "亿 億 억", 9: "b bn mrd", 12: "t"}
 _POWERS = {unit: power for power, units in _UNITS.items() for unit in units.split()}
+_WORDS = {1: "true wahr vrai yes long", 0: "false falsch faux no flat cash", -1: "short"}
+_FLAGS = {word: number for number, words in _WORDS.items() for word in words.split()}
 _NUMBER = (
     r"^(?P<sign>[-+(]?)(?P<digits>[0-9.,]*[0-9][0-9.,]*)(?:e(?P<power>[-+]?[0-9]{1,3}))?"
     rf"(?P<unit>{'|'.join(_POWERS)})?\.?\)?$"
@@ -53,6 +55,11 @@ class Numbers:
         sample = self.table.sample(place) if self.table.column(place).dtype == pl.String else []
         return sum(bool(_LOOKS_NUMERIC.fullmatch(cell[:50])) for cell in sample) > len(sample) / 2
 
+    def holds_flags(self, place: int) -> bool:
+        """Whether the column has only words that stand for 1, 0 and -1, such as True and False."""
+        sample = self.table.sample(place) if self.table.column(place).dtype == pl.String else []
+        return bool(sample) and all(cell.lower() in _FLAGS for cell in sample)
+
     def read(self, place: int, rows: Mask) -> Floats:
         """The column's values, NaN where missing. A cell among `rows` that is no number is an error."""
         cells = self.table.column(place)
@@ -74,6 +81,9 @@ class Numbers:
         whole = cells.cast(pl.Int64, strict=False)
         if whole.null_count() == cells.null_count():
             return whole.cast(pl.Float64).to_numpy()
+        if self.holds_flags(place):
+            words = cells.str.strip_chars().str.to_lowercase()
+            return words.replace_strict(_FLAGS, default=None, return_dtype=pl.Float64).to_numpy()
         plain = cells.cast(pl.Float64, strict=False)
         odd = cells.filter(plain.is_null()).drop_nulls().unique()
         is_plain = len(odd) < 20 and all(map(is_missing, odd))

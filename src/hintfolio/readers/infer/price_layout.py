@@ -15,7 +15,8 @@ from hintfolio.readers.infer.numerals import Numbers
 from hintfolio.readers.infer.time_column import holds_times
 from hintfolio.readers.symbols import tidy_symbol
 
-FIELDS = ("open", "high", "low", "close", "adjusted", "volume", "carry")
+FIELDS = ("open", "high", "low", "close", "adjusted", "volume", "carry", "factor", "divisor")
+_ADJUSTMENTS = ("adjusted", "factor", "divisor")
 _LETTERS = dict(zip("ohlcv", ("open", "high", "low", "close", "volume"), strict=True))
 _JOINS = re.compile(r"""['"]?, ['"]?|[_.: ]""")
 
@@ -53,7 +54,7 @@ def find_quotes(
     is_chosen = "close" in columns or "adjusted" in columns
     if table.tickers and not is_chosen:
         return _grouped(table, [(table.tickers[place], table.names[place], place) for place in free])
-    places = _by_name(table, columns, free)
+    places = _by_name(numbers, columns, free)
     if is_chosen or (_has_close(places) and not _is_ticker(table, places, free, is_long)):
         name = table.names[places["close"]] if "close" in columns else ""
         is_symbol = name and not is_long and not names.is_known(name) and len(places) == 1
@@ -74,9 +75,10 @@ def _has_close(places: dict[str, int]) -> bool:
     return "close" in places or "adjusted" in places
 
 
-def _by_name(table: RawTable, columns: Columns, free: list[int]) -> dict[str, int]:
+def _by_name(numbers: Numbers, columns: Columns, free: list[int]) -> dict[str, int]:
+    table = numbers.table
     if "close" in columns:  # the user's choice is not replaced by an adjusted close
-        fields = [field for field in FIELDS if field != "adjusted" or field in columns]
+        fields = [field for field in FIELDS if field not in _ADJUSTMENTS or field in columns]
     else:
         fields = list(FIELDS)
     found = {field: names.find(table, field, columns) for field in fields}
@@ -91,11 +93,35 @@ def _by_name(table: RawTable, columns: Columns, free: list[int]) -> dict[str, in
         places.setdefault("volume", volumes[0])
     if "adjusted" in places and "close" in places and not table.sample(places["adjusted"]):
         del places["adjusted"]
+    if "close" in columns and "adjusted" not in columns:
+        raw = names.find(table, "close", {"adjusted": columns["close"]})
+        if raw is not None and raw in free and _is_named_adjusted(numbers, raw, places["close"]):
+            places |= {"close": raw, "adjusted": places["close"]}
+    if "close" in places and "price" in folded and folded.index("price") in set(free) - {*places.values()}:
+        places |= (
+            {"price": folded.index("price")} if table.column(folded.index("price")).dtype.is_numeric() else {}
+        )
     for field, place in places.items():
         twins = [other for other, name in enumerate(table.names) if name and name == table.names[place]]
         if field not in columns and any(not table.column(p).equals(table.column(place)) for p in twins):
             raise table.lacking(f"the {field}, as several are called {table.label(place)}", field)
-    return places
+    return _with_one_adjustment(places)
+
+
+def _with_one_adjustment(places: dict[str, int]) -> dict[str, int]:
+    """An adjusted close has its factor in it already."""
+    idle = [field for field in _ADJUSTMENTS if field in places][1:]
+    return {field: place for field, place in places.items() if field not in idle}
+
+
+def _is_named_adjusted(numbers: Numbers, raw: int, chosen: int) -> bool:
+    """Whether the user's close is the adjusted one: by its name, or as it keeps apart from `raw`."""
+    if names.says_adjusted(numbers.table.names[chosen]):
+        return True
+    if not numbers.holds(raw) or not _is_adjusted(numbers, raw, chosen):
+        return False
+    gaps = np.log(np.divide(*_values(numbers, [raw, chosen])))
+    return bool(np.abs(gaps).mean() > 10 * np.abs(np.diff(gaps)).mean())
 
 
 def _is_ticker(table: RawTable, places: dict[str, int], free: list[int], is_long: bool) -> bool:
@@ -129,7 +155,7 @@ def _grouped(table: RawTable, columns: list[tuple[str, str, int]]) -> list[Quote
         fields = [field for field, _ in group]
         places = {field: group[ranked[0]][1] for field in FIELDS if (ranked := names.ranked(fields, field))}
         if _has_close(places):
-            quotes.append(Quote(ticker or None, places))
+            quotes.append(Quote(ticker or None, _with_one_adjustment(places)))
     if table.tickers and not quotes:
         raise table.lacking("the closing price", "close")
     return quotes
@@ -201,6 +227,11 @@ def _wide(
     tickers = [p for p in fields if table.names[p].isupper() and len(table.names[p]) <= 4]
     kept = [p for p in numeric if not names.is_counter(table.names[p]) and (p not in fields or p in tickers)]
     is_bars = len(places.keys() & {"open", "high", "low"}) > 1 and len(kept) < 10
+    if not kept and (returns := names.ranked(table.names, "return")):
+        raise InputError(
+            f"{table.name}: it has returns in {table.label(returns[0])}, and no prices. "
+            'Give their unit with `returns="percent"` or `returns="fraction"`.'
+        )
     if not kept or is_bars or kept == tickers or (is_long and len(kept) > 1):
         raise table.lacking("the closing price", "close")
     if len(kept) == 1:

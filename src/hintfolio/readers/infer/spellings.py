@@ -68,6 +68,10 @@ BARE_HOUR = r" ([0-9]{1,2})[- ]?([ap]m)$"  # 2024-01-31 03-PM
 
 _CLOCK, _PACKED = re.compile(CLOCK), re.compile(PACKED)
 _EPOCH = re.compile(r"-?[0-9]{9,19}(\.[0-9]*)?|[0-9]\.[0-9]+e\+?(0?9|1[0-8])|[0-9]{8}\.0")
+_PERIOD = re.compile(
+    r"(?P<year>(?:1[789]|2[01])\d\d)(?:(?P<month>0[1-9]|1[0-2])|[-:/ ]?q(?P<quarter>[1-4]))?"
+    r"|q(?P<first>[1-4])[-/ ]?(?P<last>\d{4})"
+)
 _WORDS = re.compile(r"[0-9]+|[^\W0-9_]+")
 _NO_YEAR = re.compile(
     r"\b(today|yesterday|ago|now|heute|gestern)\b|今天|今日|昨天|昨日|前天|刚刚|前$|전$|오늘|어제"
@@ -76,7 +80,14 @@ _NO_YEAR = re.compile(
 
 @functools.lru_cache(maxsize=1024)
 def readings(text: str) -> dict[str, date]:
-    """Each date that `text` could be, by the order of its parts: "ymd", "dmy" or "mdy", or "month"."""
+    """Each date that `text` could be, by the order of its parts: "ymd", "dmy" or "mdy".
+
+    A month, a quarter or a year gives its first day, under "month".
+    """
+    if period := _PERIOD.fullmatch(text):
+        year, quarter = period["year"] or period["last"], period["quarter"] or period["first"]
+        found = _date(year, 3 * int(quarter) - 2 if quarter else period["month"] or 1, "1")
+        return {"month": found} if found else {}
     numbers, month = _parts(text)
     orders: dict[str, tuple[str, str | int, str]] = {}
     if month and len(numbers) == 2:
@@ -101,8 +112,15 @@ def is_time(cell: str) -> bool:
     text = _plain(cell)
     if _EPOCH.fullmatch(text):
         return True
+    if len(text) == 6 and text.isdigit():  # more often a share's code or a volume than a month
+        return False
     packed = _PACKED.match(text)
     return bool(readings(packed[1] if packed else _CLOCK.sub(" ", text, count=1).strip()))
+
+
+def is_month(cell: str) -> bool:
+    """Whether `cell` could be a month in six digits, as 202401 is."""
+    return len(text := cell.strip()) == 6 and text.isdigit() and bool(readings(text))
 
 
 def has_clock(cell: str) -> bool:

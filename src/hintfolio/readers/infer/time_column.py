@@ -9,16 +9,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from hintfolio.arrays import Integers, Times
+from hintfolio.arrays import Times
 from hintfolio.errors import InputError, unknown
 from hintfolio.readers.cells import Columns, Mask, RawTable, first, is_missing
 from hintfolio.readers.infer import names, spellings
-from hintfolio.readers.infer.times import DAY, Stamps, read_stamps
+from hintfolio.readers.infer.times import Stamps, read_stamps
+from hintfolio.readers.periods import DAY, TICK
 from hintfolio.readers.plain_text import printable
 
 _PACKED_CLOCK = re.compile(r"[0-9]{1,6}(\.0)?")  # 93000
 _ROUNDED = re.compile(r"[0-9][.,][0-9]{1,5}E\+[0-9]+")
-_HOUR = np.timedelta64(1, "h")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class TimeColumn:
             if row < last or any(map(str.isdigit, cell)):
                 raise self.table.fault(row, self.place, problem)
 
-    def instants(self, rows: Mask, tz: str | None, is_later: Mask | bool) -> Times:
+    def instants(self, rows: Mask, tz: str | None, is_later: Mask | bool, *, is_strict: bool = True) -> Times:
         """The times in UTC. `is_later` picks the second of the two hours that share a name each autumn."""
         local, offset = self.stamps.local, self.stamps.offset
         is_naive = rows if offset is None else rows & np.isnan(offset)
@@ -64,37 +64,47 @@ class TimeColumn:
         )
         zoned = pl.Series(local).dt.replace_time_zone(tz, ambiguous=which, non_existent="null")
         placed = zoned.dt.convert_time_zone("UTC").dt.replace_time_zone(None).to_numpy()
-        if (is_skipped := is_naive & np.isnat(placed)).any():
+        if is_strict and (is_skipped := is_naive & np.isnat(placed)).any():
             problem = f"never came in {tz}, where the clocks went forward. Check `tz`."
             raise self.table.fault(first(is_skipped), self.place, problem)
         return np.where(is_naive, placed, instants)
 
-    def bar_times(self, symbols: Integers, tz: str | None) -> tuple[Times, str]:
+    def in_zone(self, tz: str) -> "TimeColumn":
+        """The same moments, on the clocks of `tz`."""
+        instants = self.instants(self.stamps.is_read, tz, is_later=False)
+        zoned = pl.Series(instants).dt.replace_time_zone("UTC").dt.convert_time_zone(tz)
+        local = zoned.dt.replace_time_zone(None).to_numpy()
+        offset = (local - instants) / np.timedelta64(1, "s")
+        return replace(self, stamps=replace(self.stamps, local=local, offset=offset))
+
+    def at_day_ends(self, rows: Mask) -> "TimeColumn":
+        """The column with the midnights in `rows` moved to the last moment of their day."""
+        local = self.stamps.local
+        return replace(self, stamps=replace(self.stamps, local=np.where(rows, local + DAY - TICK, local)))
+
+    def exact_times(self, tz: str | None, is_later: Mask | bool = True) -> tuple[Times, str]:
         """Each row's time, and their kind: "daily" dates, "naive" times of day, or "zoned" ones in UTC."""
-        stamps, rows = self.stamps, self.stamps.is_read
-        local = stamps.local
-        if not stamps.has_clock.any() or (stamps.is_midnight | ~rows).all():
-            return local, "daily"
-        if _is_daily(local, symbols, rows):
-            is_own_day = stamps.is_midnight[rows].mean() > 0.2 or _opens_the_evening_before(local[rows])
-            if tz and stamps.offset is not None and not is_own_day:
-                zoned = pl.Series(self.instants(rows, tz, False)).dt.replace_time_zone("UTC")
-                local = zoned.dt.convert_time_zone(tz).dt.replace_time_zone(None).to_numpy()
-            return _dates(local, rows), "daily"
-        if stamps.offset is None and tz is None:
-            return local, "naive"
-        is_repeat: Mask | bool = False
-        if stamps.offset is None:
-            pairs = pl.DataFrame({"time": local, "symbol": symbols}).select(pl.struct(pl.all())).to_series()
-            is_rising = local[rows][0] <= local[rows][-1]
-            is_repeat = ~(pairs.is_first_distinct() if is_rising else pairs.is_last_distinct()).to_numpy()
-        return self.instants(rows, tz, is_repeat), "zoned"
+        stamps = self.stamps
+        if not stamps.has_clock.any() and stamps.is_midnight[stamps.is_read].all():
+            return stamps.local, "daily"
+        if stamps.offset is None and (is_dates := stamps.is_midnight[stamps.is_read].all()) | (tz is None):
+            return stamps.local, "daily" if is_dates else "naive"
+        return self.instants(stamps.is_read, tz, is_later), "zoned"
 
 
-def find_time_column(table: RawTable, columns: Columns, date_format: str | None) -> TimeColumn:
+def find_time_column(
+    table: RawTable, columns: Columns, date_format: str | None, *, is_alone: bool = False
+) -> TimeColumn:
+    """The table's times. Unless `is_alone`, the time of day is looked for in a second column."""
     table = _with_whole_dates(table)
     place = table.named(columns["time"]) if "time" in columns else _time_place(table, date_format)
-    clock = table.named(columns["clock"]) if "clock" in columns else _clock_place(table, place)
+    clock = (
+        table.named(columns["clock"])
+        if "clock" in columns
+        else None
+        if is_alone
+        else _clock_place(table, place)
+    )
     if _share(table, place, _ROUNDED.fullmatch):
         problem = "is an epoch that a spreadsheet has rounded. Use the file as it was first exported."
         raise table.fault(0, place, problem)
@@ -113,13 +123,19 @@ def find_time_column(table: RawTable, columns: Columns, date_format: str | None)
 
 
 def _with_whole_dates(table: RawTable) -> RawTable:
-    """The table with the whole date under "day", if year, month and day each have a column."""
+    """The table with the whole date in the last of its columns for year, month and day, if it has them."""
     folded = [names.fold(name) for name in table.names]
-    if not {"year", "month", "day"} <= set(folded):
-        return table
-    parts = [table.cells.columns[folded.index(part)] for part in ("year", "month", "day")]
-    whole = pl.concat_str(pl.col(parts).cast(pl.String).str.strip_suffix(".0"), separator="-")
-    return replace(table, cells=table.cells.with_columns(whole.alias(parts[-1])))
+    for parts, joint in (
+        (("year", "month", "day"), "-"),
+        (("year", "month"), "-"),
+        (("year", "quarter"), "-q"),
+    ):
+        if set(parts) <= set(folded) and ("day" in parts or not names.ranked(table.names, "time")):
+            places = [folded.index(part) for part in parts]
+            text = pl.nth(places).cast(pl.String).str.strip_chars(" Qq").str.strip_suffix(".0")
+            whole = table.cells.select(pl.concat_str(text, separator=joint)).to_series()
+            return table.with_column(places[-1], whole.str.replace(r"^(\d{4})-(\d)$", "${1}-0${2}"))
+    return table
 
 
 def zone_named(tz: object) -> str | None:
@@ -169,6 +185,12 @@ def _time_place(table: RawTable, date_format: str | None) -> int:
             _require_one(table, [place for place in timed if table.names[place] == table.names[timed[0]]])
         is_whole = _has_clock(table, timed[0]) or _clock_place(table, timed[0]) is not None
         return timed[0] if is_whole else next((p for p in timed if _has_clock(table, p)), timed[0])
+    for place in [*named, *names.ranked(table.names, "period"), 0]:
+        is_period = (
+            spellings.is_month if not names.plays(table.names[place], "time", "period") else _is_period
+        )
+        if _share(table, place, is_period):
+            return place
     places = range(len(table.names)) if len(table.names) <= 200 else [0, 1, len(table.names) - 1]
     timed = [place for place in places if holds_times(table, place)]
     spelled = [p for p in timed if table.column(p).dtype.is_temporal() or not _share(table, p, _is_number)]
@@ -182,6 +204,10 @@ def _time_place(table: RawTable, date_format: str | None) -> int:
         if _share(table, place, lambda cell: not _is_number(cell) and spellings.lacks_year(cell)):
             return place
     raise table.lacking("the time", "time")
+
+
+def _is_period(cell: str) -> bool:
+    return "month" in spellings.readings(cell.lower().removesuffix(".0"))
 
 
 def _is_number(cell: str) -> bool:
@@ -217,32 +243,3 @@ def _clock_place(table: RawTable, place: int) -> int | None:
 def _is_timetable(table: RawTable, place: int) -> bool:
     """Whether the column holds times such as 0930 or 93000 that fall on whole minutes."""
     return all(re.fullmatch(r"0|[012]?[0-9]?[0-5]?[0-9](00)?", cell) for cell in table.sample(place))
-
-
-def _is_daily(local: Times, symbols: Integers, rows: Mask) -> bool:
-    """Whether the busiest symbol has one bar a day, though the bars are stamped with a time of day."""
-    times = local[rows & (symbols == np.bincount(symbols[rows] + 1).argmax() - 1)]
-    times = np.unique(times[-5000:])
-    if len(times) < 2 or np.median(np.diff(times)) < 20 * _HOUR:
-        return False
-    return len(np.unique(times.astype("M8[D]"))) > 0.9 * len(times)
-
-
-def _dates(local: Times, rows: Mask) -> Times:
-    """The day on which each daily bar closed."""
-    days = local.astype("M8[D]").astype("M8[us]")
-    if (local == days)[rows].mean() > 0.2:  # a change of clocks moves some midnights to 23:00
-        return days + DAY * (local - days == 23 * _HOUR)
-    return days + DAY * _opens_the_evening_before(local[rows])
-
-
-def _opens_the_evening_before(local: Times) -> bool:
-    """Whether daily bars are stamped late on Sunday to Thursday: Tokyo's midnight in UTC, or FX's 17:00.
-
-    Such a bar closes on the next day. Left on the day of its stamp, it would be known a day too soon.
-    """
-    days = local.astype("M8[D]")
-    since_midnight = local - days
-    is_late = (since_midnight >= 13 * _HOUR) & (since_midnight.view(np.int64) % 1_800_000_000 == 0)
-    has_sundays = np.is_busday(days, weekmask="Sun").mean() > 0.1
-    return bool(is_late.all() and has_sundays and np.is_busday(days, weekmask="Fri Sat").mean() < 0.02)

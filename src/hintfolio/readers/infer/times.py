@@ -11,8 +11,6 @@ from hintfolio.arrays import Floats, Times
 from hintfolio.readers.cells import Mask, RawTable, on_every_core
 from hintfolio.readers.infer import spellings
 
-DAY = np.timedelta64(1, "D")
-
 # Spellings that polars reads at full speed, and that can mean only one thing.
 _USUAL = ["%Y-%m-%d", "%Y.%m.%d %H:%M:%S", "%Y.%m.%d %H:%M", "%Y%m%d %H%M%S"]
 _USUAL += [f"%Y-%m-%d{mark}%H:%M{seconds}" for seconds in (":%S", "", ":%S%.f") for mark in " T"]

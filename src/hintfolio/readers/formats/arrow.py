@@ -1,4 +1,4 @@
-"""Parquet files, with nested fields named by their path."""
+"""Parquet and Feather files, with nested fields named by their path."""
 
 from collections.abc import Iterator
 
@@ -12,23 +12,17 @@ from hintfolio.readers.cells import RawTable
 from hintfolio.readers.files import File
 from hintfolio.readers.plain_text import printable
 
-MAGIC = b"PAR1"
-
 _DAMAGE = (pa.ArrowException, OSError, ValueError, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 _TICKS_A_DAY = {"day": 1, "ms": 86_400_000, "us": 86_400_000_000, "ns": 86_400_000_000_000}
 
 
-def read_parquet(file: File) -> RawTable:
+def read_arrow(file: File, *, is_parquet: bool) -> RawTable:
     try:
         # Arrow's reader reports damage as an error, where polars' own can end the process.
         # It gets its own copy: a thread that lets go of Python's memory during exit aborts the process.
         copy = pa.BufferOutputStream()
         copy.write(file.data)
-        source = pq.ParquetFile(copy.getvalue())
-        groups = [source.metadata.row_group(group) for group in range(source.num_row_groups)]
-        limits.check_shape(file.name, sum(group.num_rows for group in groups), source.metadata.num_columns)
-        limits.check_size(file.name, sum(group.total_byte_size for group in groups))
-        table = source.read()
+        table = (_parquet if is_parquet else _feather)(file.name, copy.getvalue())
         table.validate(full=True)
         fields = [
             field
@@ -39,7 +33,7 @@ def read_parquet(file: File) -> RawTable:
         raise
     except _DAMAGE as error:
         raise InputError(
-            f"{file.name}: the Parquet file is damaged or cut short ({printable(str(error)):.80}). "
+            f"{file.name}: the file is damaged or cut short ({printable(str(error)):.80}). "
             "Write or download it again."
         ) from None
     # A partitioned data set keeps a column in the names of its folders, as in symbol=AAPL/part-0.parquet.
@@ -49,6 +43,24 @@ def read_parquet(file: File) -> RawTable:
             fields.append((key, pl.repeat(value, table.num_rows, eager=True)))
     cells = pl.DataFrame({str(place): values for place, (_, values) in enumerate(fields)})
     return RawTable(file.name, file.stem, [name.strip() for name, _ in fields], cells)
+
+
+def _parquet(name: str, data: pa.Buffer) -> pa.Table:
+    source = pq.ParquetFile(data)
+    groups = [source.metadata.row_group(group) for group in range(source.num_row_groups)]
+    limits.check_shape(name, sum(group.num_rows for group in groups), source.metadata.num_columns)
+    limits.check_size(name, sum(group.total_byte_size for group in groups))
+    return source.read()
+
+
+def _feather(name: str, data: pa.Buffer) -> pa.Table:
+    """Feather does not say what it unpacks to, so it is measured batch by batch."""
+    source, batches, size = pa.ipc.open_file(data), [], 0
+    limits.check_shape(name, 0, len(source.schema))
+    for index in range(source.num_record_batches):
+        batches.append(source.get_batch(index))
+        limits.check_size(name, size := size + batches[-1].nbytes)
+    return pa.Table.from_batches(batches, source.schema)
 
 
 def _fields(name: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:

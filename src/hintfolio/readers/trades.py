@@ -1,0 +1,108 @@
+"""Lists of trades, as TradingView, freqtrade and other testers export them, turned into positions."""
+
+import numpy as np
+import pandas as pd
+
+from hintfolio.arrays import Floats
+from hintfolio.readers.cells import Columns, RawTable, first
+from hintfolio.readers.dated_rows import DatedRows
+from hintfolio.readers.infer import names
+from hintfolio.readers.infer.time_column import TimeColumn, find_time_column
+from hintfolio.readers.reading import Reading
+from hintfolio.readers.series import Block
+
+_LEG = r"^(entry|exit) (long|short)$"
+_SHORT, _LONG = r"^(short|sell|true|-1)", r"^(long|buy|false|[01])"
+
+
+def is_trade_list(table: RawTable, columns: Columns) -> bool:
+    if columns.keys() & {"position", "weight"}:
+        return False
+    has_ends = all(names.find(table, role, columns) is not None for role in ("entry", "exit"))
+    is_positions = any(names.ranked(table.names, role) for role in ("position", "weight"))
+    return "entry" in columns or (has_ends and not is_positions) or _leg_place(table) is not None
+
+
+def trade_block(table: RawTable, reading: Reading) -> Block:
+    """The position after each fill: 1 while more trades are long than short, -1 the other way, or 0."""
+    legs = _leg_place(table)
+    rows, fills = _round_trips(table, reading) if legs is None else _legs(table, legs, reading)
+    rows.arm = names.find(table, "arm", reading.columns)
+    rows.describe({})
+    codes, labels = rows.labels
+    times = [column.exact_times(reading.options.get("tz")) for column, _ in fills]
+    kind = max((kind for _, kind in times), key=["daily", "naive", "zoned"].index)
+    changes = pd.concat(
+        pd.DataFrame({"code": codes, "time": time, "change": change, "row": np.arange(len(table))})
+        for (time, _), (_, change) in zip(times, fills, strict=True)
+    ).dropna()
+    net = changes.groupby(["code", "time"]).agg(change=("change", "sum"), row=("row", "min")).reset_index()
+    position = np.sign(net.groupby("code")["change"].cumsum().to_numpy())
+    reading.note("took each trade as a full position from the time of its fill, whatever its size")
+    return Block(
+        f"{table.name}, {table.unit}",
+        net["row"].to_numpy() + table.first_row,
+        kind,
+        net["time"].to_numpy("M8[us]"),
+        net["code"].to_numpy(),
+        labels,
+        {"position": position, "filled": np.ones(len(net))},
+    )
+
+
+Fills = list[tuple[TimeColumn, Floats]]  # times, with the change in the count of long trades at each
+
+
+def _leg_place(table: RawTable) -> int | None:
+    """TradingView's column that says "Entry long" or "Exit short"."""
+    return next((p for p in names.ranked(table.names, "side") if table.matches(p, _LEG).any()), None)
+
+
+def _legs(table: RawTable, place: int, reading: Reading) -> tuple[DatedRows, Fills]:
+    """A row for each entry and each exit."""
+    rows = DatedRows(table, reading)
+    is_leg, is_entry = table.matches(place, _LEG), table.matches(place, "^entry")
+    if (is_odd := rows.is_dated & ~is_leg).any():
+        raise table.fault(
+            first(is_odd), place, 'is no entry or exit. Write it as "Entry long" or "Exit short".'
+        )
+    rows.times.require(is_entry)
+    # A trade that is still open has an exit with no time, or with "Open" for its signal.
+    is_open = np.zeros(len(table), bool)
+    for signal in names.ranked(table.names, "position"):
+        is_open |= table.matches(signal, "^open$") & ~is_entry
+    change = np.where(is_entry == table.matches(place, "long$"), 1.0, -1.0)
+    return rows, [(rows.times, np.where(is_leg & ~is_open, change, np.nan))]
+
+
+def _round_trips(table: RawTable, reading: Reading) -> tuple[DatedRows, Fills]:
+    """A row for each trade, with the times of its entry and its exit."""
+    entry, exit_ = (names.find(table, role, reading.columns) for role in ("entry", "exit"))
+    if entry is None or exit_ is None:
+        raise table.lacking("the time of the exit", "exit")
+    rows = DatedRows(table, reading, entry)
+    rows.times.require(table.matches(exit_, r"\d") | table.matches(entry, r"\d"))
+    sides = np.where(rows.is_dated, _sides(rows), np.nan)
+    if not table.sample(exit_):
+        return rows, [(rows.times, sides)]
+    exits = find_time_column(table, {"time": exit_ + 1}, reading.options.get("date_format"), is_alone=True)
+    exits.require(table.matches(exit_, r"\d"))
+    if (is_backwards := exits.stamps.local < rows.times.stamps.local - np.timedelta64(1, "h")).any():
+        raise table.fault(first(is_backwards), exit_, "is before the trade's entry. Mend the row.")
+    return rows, [(rows.times, sides), (exits, -sides)]
+
+
+def _sides(rows: DatedRows) -> Floats:
+    """1 for a long trade and -1 for a short one, by its side, or else by the sign of its size."""
+    table, columns = rows.table, rows.reading.columns
+    side, units = names.find(table, "side", columns), names.find(table, "units", columns)
+    if side is not None:
+        is_short = table.matches(side, _SHORT if names.fold(table.names[side]) != "isshort" else "^(true|1)")
+        if (is_odd := rows.is_dated & ~is_short & ~table.matches(side, _LONG)).any():
+            raise table.fault(first(is_odd), side, "is neither long nor short. Mend it, or remove the row.")
+        return np.where(is_short, -1.0, 1.0)
+    return (
+        np.ones(len(table))
+        if units is None
+        else np.where(rows.numbers.read(units, rows.is_dated) < 0, -1.0, 1.0)
+    )
