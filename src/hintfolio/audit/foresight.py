@@ -1,24 +1,224 @@
-"""Signs that something which cannot be cut, such as a column or a list of positions, has seen the future."""
+"""Signs that something which cannot be cut, such as a column or a list of positions, has seen the future.
+
+It is judged by its correlation with returns that were still to come. Honest forecasts have some too, so each
+limit is that of a very good forecast, and must be passed by more than chance.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-from hintfolio.arrays import Floats
+from hintfolio.arrays import Floats, Integers, Times
 from hintfolio.data.market import Market
+from hintfolio.data.spacing import days_per_bar
 
-_LEADS = (1, 2, 3)  # bars
-# A rank correlation of 0.2 with daily returns is a Sharpe ratio of 3. Five errors are beyond luck.
-_LEAST_CORRELATION, _LEAST_ERRORS = 0.2, 5.0
+_LEADS = 130  # bars: half a year of days
+# A correlation of 0.2 with daily returns is a Sharpe ratio of 3. So many errors are beyond luck at any lead.
+_LEAD_LIMIT, _LEAD_ERRORS = 0.2, 5.5
+_HORIZONS = (4, 20, 60)  # bars
+_PERIODS = {"year": 252, "quarter": 63, "month": 21, "week": 5, "day": 1}  # in trading days
+_FEWEST_CHANGES = 8
 
 
-def foresight(values: Floats, market: Market) -> str | None:
-    """How `values`, (bar,), match a return that was still to come, if they do so too well to be believed."""
-    ranks, returns = pd.Series(values).rank(), pd.Series(market.log_returns).rank()
-    for lead in _LEADS:
-        pairs = pd.concat([ranks, returns.shift(-lead)], axis=1).dropna()
-        if (pairs.nunique() > 1).all():
-            correlation = float(np.corrcoef(pairs.to_numpy().T)[0, 1])
-            if abs(correlation) > max(_LEAST_CORRELATION, _LEAST_ERRORS / np.sqrt(len(pairs))):
-                coming = "the next bar's return" if lead == 1 else f"the return {lead} bars later"
-                return f"a correlation of {correlation:+.2f} with {coming} in {market.symbol}"
+@dataclass(frozen=True)
+class _Limit:
+    """The correlation that a forecast with this Sharpe ratio has, kept within bounds, and a margin."""
+
+    sharpe: float
+    lowest: float
+    highest: float
+    errors: float
+
+    def over(self, days: float) -> float:
+        ratio = self.sharpe * np.sqrt(days / 252)
+        return float(np.clip(ratio / np.hypot(1, ratio), self.lowest, self.highest))
+
+
+# A value that changes as a period begins is often that period's own, so it gets less benefit of the doubt.
+_AT_PERIOD_START, _ANY_TIME = _Limit(1.0, 0.14, 0.25, 1.65), _Limit(2.0, 0.2, 0.4, 3.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Future:
+    """A market's returns, made ready once for all that is tested against them."""
+
+    market: Market
+
+    @cached_property
+    def moves(self) -> Floats:
+        return standardised(self.market.log_returns)
+
+    @cached_property
+    def surprises(self) -> Floats:
+        """The moves less what each one's predecessor told of it, which anyone may know."""
+        before = np.append(0, self.moves[:-1])
+        return standardised(self.moves - (self.moves @ before / len(before)) * before)
+
+    @cached_property
+    def path(self) -> Floats:
+        return self.moves.cumsum()
+
+    @cached_property
+    def bar_days(self) -> float:
+        return days_per_bar(self.market.time)
+
+    @cached_property
+    def periods(self) -> dict[str, Integers]:
+        """For each period that spans several bars, longest first: the number of each bar's period."""
+        days, months = (self.market.time.astype(unit).astype(int) for unit in ("M8[D]", "M8[M]"))
+        numbers = (months // 12, months // 3, months, (days + 3) // 7, days)  # day 0 was a Thursday
+        named = zip(_PERIODS.items(), numbers, strict=True)
+        return {name: number for (name, length), number in named if length > 2 * self.bar_days}
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """The news in one symbol's values at some bars, and the returns that followed, both standardised."""
+
+    symbol: str
+    time: Times
+    news: Floats
+    returns: Floats
+    days: float  # how long the returns are
+
+
+def standardised(values: Floats) -> Floats:
+    """`values` with a mean of 0, a deviation of 1 and their outliers clipped. What is missing becomes 0."""
+    is_known = np.isfinite(values)
+    known = values[is_known]
+    if not len(known):
+        return np.zeros(len(values))
+    some = np.sort(known[:: len(known) // 500 + 1])
+    low, high = some[[len(some) // 100, -1 - len(some) // 100]]
+    known = known.clip(low, high) if low < high else np.sign(known - low)
+    known = known - known.mean()
+    scores = np.zeros(len(values))
+    # What varies only by rounding error is constant.
+    if (deviation := np.sqrt(known @ known / len(known))) > 1e-10 * abs(high) * (low < high):
+        scores[is_known] = known / deviation
+    return scores
+
+
+def foresight(series: Sequence[tuple[Floats, Future]], *, may_be_misdated: bool = True) -> str | None:
+    """How values, (bar,) for each of some markets, match what was to come, if too well to be believed.
+
+    Unless `may_be_misdated`, the values are known to describe periods that had ended.
+    """
+    if match := misdating(series) if may_be_misdated else None:
+        return match
+    by_horizon: dict[tuple[int, int], list[_Sample]] = defaultdict(list)
+    for values, future in series:
+        if match := _at_one_lead(values, future):
+            return match
+        for key, sample in _horizon_samples(values, future):
+            by_horizon[key].append(sample)
+    for (bars, _), samples in by_horizon.items():
+        if found := _beyond(samples, _ANY_TIME):
+            return f"a correlation of {found[0]:+.2f} with the return over the next {bars} bars{found[1]}"
     return None
+
+
+def misdating(series: Sequence[tuple[Floats, Future]], longer_than: float = 0) -> str | None:
+    """How values that change as each week or month begins match its return, if too well to be believed.
+
+    Periods of up to `longer_than` trading days are passed over.
+    """
+    by_period: dict[str, list[_Sample]] = defaultdict(list)
+    for values, future in series:
+        changes = _changes(values)
+        if (period := _period_begun(changes, future)) and _PERIODS[period] > longer_than:
+            numbers = future.periods[period]
+            bars = changes[np.diff(numbers[changes], prepend=-np.inf) > 0]
+            ends = np.searchsorted(numbers, numbers[bars], side="right") - 1
+            by_period[period].append(_sample(values[bars], values[bars - 1], bars, ends, future))
+    for period, samples in by_period.items():
+        if found := _beyond(samples, _AT_PERIOD_START):
+            return (
+                f"a new value as each {period} begins, with a correlation of {found[0]:+.2f} with the rest "
+                f"of that {period}'s return{found[1]}, as when a {period}'s figure is dated by its first day"
+            )
+    return None
+
+
+def _at_one_lead(values: Floats, future: Future) -> str | None:
+    count = np.count_nonzero(np.isfinite(values))
+    limit = max(_LEAD_LIMIT, _LEAD_ERRORS / np.sqrt(count + 1))
+    coming = np.append(future.surprises[1:], np.zeros(_LEADS))
+    # Tomorrow's price gives itself away by its change, or beside today's, and not by its level.
+    for form in (values, np.diff(values, prepend=np.nan), values / future.market.close):
+        scores = standardised(form)
+        # The returns may be wilder where the values are known than elsewhere.
+        spread = np.sqrt(count * max(count, coming[: len(scores)] ** 2 @ (scores != 0))) or 1.0
+        correlations = np.correlate(coming, scores) / spread
+        if abs(correlations[lead := int(np.abs(correlations).argmax())]) > limit:
+            what = f"the return {lead + 1} bars later" if lead else "the next bar's return"
+            return f"a correlation of {correlations[lead]:+.2f} with {what} in {future.market.symbol}"
+    return None
+
+
+def _horizon_samples(values: Floats, future: Future) -> Iterator[tuple[tuple[int, int], _Sample]]:
+    """By horizon and look-back: the first change in each stretch of that many bars, and what followed it."""
+    changes = _changes(values)
+    for horizon in _HORIZONS:
+        inside = changes[(changes >= horizon) & (changes < len(values) - horizon)]
+        bars = inside[np.diff(inside // horizon, prepend=-1) > 0]
+        for back in (1, horizon) if len(bars) >= _FEWEST_CHANGES else ():
+            yield (horizon, back), _sample(values[bars], values[bars - back], bars, bars + horizon, future)
+
+
+def _changes(values: Floats) -> Integers:
+    return np.flatnonzero(np.abs(np.diff(values)) > 0) + 1
+
+
+def _period_begun(changes: Integers, future: Future) -> str | None:
+    """The longest period at whose start nearly all the changes fall."""
+    if len(changes) < 3 or len(changes) > len(future.market) / 2:
+        return None
+    for period, numbers in future.periods.items():
+        grace = 2 if _PERIODS[period] > 10 * future.bar_days else 1  # bars
+        if np.mean(numbers[changes] != numbers[np.maximum(changes - grace, 0)]) >= 0.8:
+            return period
+    return None
+
+
+def _sample(now: Floats, before: Floats, bars: Integers, ends: Integers, future: Future) -> _Sample:
+    # The news is what the value before does not predict: the change of a level, or all of a return.
+    now, before = now - now.mean(), np.nan_to_num(before - np.nanmean(np.append(before, now[0])))
+    news = now - np.clip(now @ before / (before @ before or 1.0), 0, 1) * before
+    returns = future.path[ends] - future.path[bars]
+    days = float(np.mean(ends - bars)) * future.bar_days
+    time = future.market.time[bars]
+    return _Sample(future.market.symbol, time, standardised(news), standardised(returns), days)
+
+
+def _beyond(samples: Sequence[_Sample], limit: _Limit) -> tuple[float, str] | None:
+    """The correlation and where it is, if it is beyond `limit` in all the symbols together or in one."""
+    # Each symbol is one more chance to pass the margin by luck.
+    alone = -NormalDist().inv_cdf(NormalDist().cdf(-limit.errors) / (5 * len(samples)))
+    trials = [(samples, limit.errors), *(([sample], alone) for sample in samples if len(samples) > 1)]
+    for chosen, errors in trials:
+        correlation, error = _correlation(chosen)
+        size = np.arctanh(min(abs(correlation), 0.999))
+        if size > max(np.arctanh(limit.over(chosen[0].days)) + errors * error, (errors + 1.5) * error):
+            return correlation, f" in {chosen[0].symbol}" if len(chosen) == 1 else ""
+    return None
+
+
+def _correlation(samples: Sequence[_Sample]) -> tuple[float, float]:
+    """The correlation, and the standard error of its inverse tanh. Symbols on one date count as one."""
+    news, returns = (np.concatenate([getattr(s, name) for s in samples]) for name in ("news", "returns"))
+    if len(news) < _FEWEST_CHANGES:
+        return 0.0, np.inf
+    correlation, error = float(news @ returns / len(news)), 1 / np.sqrt(len(news) - 3 * len(samples) + 0.1)
+    if len(samples) > 1:
+        dates = pd.factorize(np.concatenate([sample.time for sample in samples]))[0]
+        by_date = np.bincount(dates, news * (returns - correlation * news))
+        error = max(error, np.linalg.norm(by_date) / len(news) / np.sqrt(1.001 - correlation**2))
+    return correlation, float(error)

@@ -12,7 +12,7 @@ import numpy as np
 
 from hintfolio.account.fills import Quotes
 from hintfolio.account.terms import Trading
-from hintfolio.arrays import Floats
+from hintfolio.arrays import Floats, Integers
 from hintfolio.audit.perturbation import Compute, Outputs, UnrepeatableError, first_movement, until
 from hintfolio.data.market import Market
 from hintfolio.data.times import when
@@ -23,13 +23,14 @@ from hintfolio.hints.base import Hint
 from hintfolio.hints.sample import Transform
 from hintfolio.learners.base import Learner, Subject, Task
 from hintfolio.learners.parts import features_of, parts_of
-from hintfolio.learners.refitted import Refitted
-from hintfolio.learners.splits import InputTable, Rows
+from hintfolio.learners.splits import Rows
+from hintfolio.learners.tables import InputLearner, InputTable
 from hintfolio.naming import kind_name, package_of
 
 _LIBRARIES = ("hintfolio", "sklearn", "lightgbm")
 _INPUT_TOLERANCE, _SCORE_TOLERANCE = 1e-6, 1e-4  # beyond single precision, and beyond a solver's
 _EARLY_BAR = 3  # inside most warm-ups, where a back-fill shows
+_CUTS_A_DATE = 10  # caps the cuts of a feature with many outputs
 _BARS_AHEAD = 30  # the future that a learner is shown
 
 
@@ -103,21 +104,25 @@ class Probe:
         self, kind: Any, name: str, features: Sequence[Feature], transform: Transform | None
     ) -> Check:
         compute = partial(_input_values, features, transform)
-        for whole in self.markets:
+        for whole in (_narrowed(market, features) for market in self.markets):
             warmup = min(max(feature.warmup(whole) for feature in features), len(whole) - 2)
             market = whole if self.depth.bars is None else whole.until(warmup + self.depth.bars)
             spread = np.linspace(warmup, len(market) - 3, self.depth.dates + 1).astype(int)[1:] - 7
             # Two bars in a row cannot both end a week or a month, where a resampling is right.
             bars = np.array([*spread[::-1], spread[0] + 1, _EARLY_BAR]).clip(0, len(market) - 2)
-            check = _checked(kind, name, compute, [market], market.time[bars], _INPUT_TOLERANCE)
-            if check.outcome != "passed":
-                return check
+            trials = [(market, bars)]
+            if any(map(_is_own, features)) or transform:
+                trials.append((whole, _telling_bars(compute([whole]), self.depth.dates)))
+            for tried, bars in trials:
+                check = _checked(kind, name, compute, [tried], tried.time[bars], _INPUT_TOLERANCE)
+                if check.outcome != "passed":
+                    return check
         return Check(kind, name, "passed")
 
     def _hint(self, hint: Hint, learner: Learner) -> Check:
         """A hint sees only its training window, unless it transforms the whole market."""
         for part in parts_of(learner):
-            if isinstance(part, Refitted) and part.refusal(hint) is None:
+            if isinstance(part, InputLearner) and part.refusal(hint) is None:
                 for transform in _transforms(hint, part, self._subject(self.markets[0], part)):
                     check = self._inputs("hint", hint.name, part.features, transform)
                     if check.outcome == "unrepeatable":
@@ -163,6 +168,7 @@ class Probe:
             others=tuple(s for s in subjects if s.start >= len(s.market)),
             hints=tuple(hints),
             trading=self.trading,
+            memo={},  # what was computed in one future must not be reused in another
         )
         forecasts = learner.learn(task.for_member(learner)).forecasts
         # Scores are measured against their full range, however small they happen to be.
@@ -193,6 +199,30 @@ def _checked(
     return Check(kind, name, "leaks", message)
 
 
+def _narrowed(market: Market, features: Sequence[Feature]) -> Market:
+    """Without the extra columns that `features` cannot read, as each would have its future changed too."""
+    if any(map(_is_own, features)):
+        return market
+    read = {part for part in parts_of(features) if isinstance(part, str)}
+    return replace(market, columns={name: market.columns[name] for name in read & market.columns.keys()})
+
+
+def _telling_bars(outputs: Outputs, count: int) -> Integers:
+    """Bars at which the outputs change. A leak that seldom acts, as at a swing low, shows there."""
+    chosen: list[int] = []
+    for _, values in outputs.values():
+        steps = np.abs(np.nan_to_num(np.diff(values[:-1])))
+        if len(changes := np.flatnonzero(steps)):
+            places = np.linspace(0, len(changes) - 1, count + 2).astype(int)[1:-1]
+            # A flag that is raised by the future may be lowered by the past, so the next change is cut too.
+            spread = changes[np.minimum([*places, *places + 1], len(changes) - 1)]
+            # A leak that acts on outliers moves an input most.
+            by_size = changes[np.argsort(steps[changes])]
+            chosen += [*spread + 1, *by_size[-count:] + 1]
+    bars = np.unique(np.array(chosen, int))
+    return np.random.default_rng(0).permutation(bars)[: _CUTS_A_DATE * count]
+
+
 def _input_values(
     features: Sequence[Feature], transform: Transform | None, markets: Sequence[Market]
 ) -> Outputs:
@@ -204,7 +234,7 @@ def _input_values(
     }
 
 
-def _transforms(hint: Hint, learner: Refitted, subject: Subject) -> list[Transform]:
+def _transforms(hint: Hint, learner: InputLearner, subject: Subject) -> list[Transform]:
     """The transforms of the market that `hint` asks for when it draws its examples."""
     origin, asked = learner.origin(subject.market), []
     sample = Rows(((InputTable(subject, learner.features, origin), slice(origin, subject.start)),)).sample()
@@ -213,7 +243,8 @@ def _transforms(hint: Hint, learner: Refitted, subject: Subject) -> list[Transfo
         asked.append(transform)
         return sample.on(transform)
 
-    hint.draw(replace(sample, recompute=recompute), np.random.default_rng(0))
+    for simple in hint.made_of():
+        simple.draw(replace(sample, recompute=recompute), np.random.default_rng(0))
     return asked
 
 

@@ -102,11 +102,8 @@ def _changed(market: Market, cut: np.datetime64, side: int) -> Market:
     columns = {name: _shifted(values, later, side, noise[1]) for name, values in market.columns.items()}
     board = market.board
     if board is not None:
-        # One future is silent, and in the other each bar has the posts of the bar before it, twice over.
-        rows, times = np.arange(len(market)) - later, np.where(later, 1 + side, 1)
-        counts = type(board.counts)(board.counts[rows].multiply(times[:, None]), dtype=board.counts.dtype)
-        counts.eliminate_zeros()
-        board = replace(board, counts=counts, posts=board.posts[rows] * times)
+        # One future is silent, and in the other each bar has the posts of the bar before it.
+        board = board.rearranged(np.where(later & (side < 0), -1, np.arange(len(market)) - later))
     return replace(market, columns=columns, board=board, **bars)
 
 

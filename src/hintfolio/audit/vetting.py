@@ -1,17 +1,23 @@
 """The checks that every command makes around the engine, and the full audit."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from hintfolio.audit.columns import column_checks
+from hintfolio.audit.columns import column_checks, is_from_outside
 from hintfolio.audit.leaks import FULL, Check, Probe, check_own_code
-from hintfolio.audit.plausibility import suspicions
+from hintfolio.audit.plausibility import doubts_about_prices, doubts_about_skill, evenly, same_bar_warning
+from hintfolio.data.checks import TOO_GOOD, accepted_of
 from hintfolio.engine.engine import findings_of, plan_for, task_for
 from hintfolio.engine.findings import Findings
 from hintfolio.engine.plan import Plan
 from hintfolio.engine.question import Question
 from hintfolio.engine.setup import Setup
+from hintfolio.evidence.verdict import Verdict
+from hintfolio.learners.parts import features_of
 
-_SYMBOLS_PROBED = 8  # for inputs that predict too well; the audit probes them all
+# A study tests its inputs on a sample of the symbols, and the audit on all.
+_BARS_PROBED, _FEWEST_SYMBOLS_PROBED = 300_000, 8
+_IF_RIGHT = f' If you have checked that all is right, pass `accept="{TOO_GOOD}"`.'
 
 
 def vetted_plan(setup: Setup, question: Question) -> Plan:
@@ -20,22 +26,52 @@ def vetted_plan(setup: Setup, question: Question) -> Plan:
     if plan.learner is None:
         return plan
     check_own_code(plan.learner, question.hints, plan.subjects, plan.trading, setup.seed)
-    checks = column_checks(plan.learner, [subject.market for subject in plan.subjects[:_SYMBOLS_PROBED]])
+    features = list(filter(is_from_outside, features_of(plan.learner)))
+    markets = [subject.market for subject in plan.subjects]
+    share = _BARS_PROBED / (sum(map(len, markets)) * max(len(features), 1))
+    probed = evenly(markets, max(share * len(markets), _FEWEST_SYMBOLS_PROBED))
+    checks = column_checks(features, probed, plan.setup.data.published)
     return replace(plan, suspicions=tuple(check.message for check in checks if check.outcome == "suspect"))
 
 
 def vetted_findings(plan: Plan) -> Findings:
     findings = findings_of(plan)
-    found = tuple(suspicions(findings.headline)) if plan.learner is None else ()
-    return replace(findings, warnings=found + findings.warnings, suspicions=found + findings.suspicions)
+    helping = [
+        findings.arms[name]
+        for name in {v.arm: None for v in findings.verdicts.values() if v.label == "helps"}
+    ]
+    # Flawed prices matter only where they flattered an arm. They come first, as the cause of the rest.
+    of_prices = next(filter(None, map(doubts_about_prices, helping)), [])
+    doubts = next(filter(None, map(doubts_about_skill, helping or [findings.headline])), [])
+    findings = replace(findings, suspicions=(*of_prices, *findings.suspicions))
+    if plan.learner is None:
+        findings = replace(findings, warnings=(*same_bar_warning(findings.headline), *findings.warnings))
+    return marked(findings, doubts, plan.setup.accept)
+
+
+def marked(findings: Findings, doubts: Sequence[str], accept: Sequence[str]) -> Findings:
+    """With `doubts` added to its own suspicions, any of which turns each "helps" into "suspect"."""
+    suspicions = tuple(dict.fromkeys([*findings.suspicions, *doubts]))
+    warnings = tuple(dict.fromkeys([*suspicions, *findings.warnings]))
+    if not suspicions or TOO_GOOD in accepted_of(accept):
+        return replace(findings, warnings=warnings, suspicions=())
+    verdicts = {name: _suspected(v, suspicions[0] + _IF_RIGHT) for name, v in findings.verdicts.items()}
+    return replace(findings, verdicts=verdicts, warnings=warnings, suspicions=suspicions)
 
 
 def full_audit(plan: Plan) -> tuple[tuple[Check, ...], tuple[str, ...]]:
     """A check of every part of the plan's learner, and the symbols whose futures were changed."""
     assert plan.learner is not None
+    hints, markets = plan.question.hints, [subject.market for subject in plan.subjects]
     with task_for(plan) as task:
         probe = Probe.of(plan.subjects, plan.trading, replace(task, trust=plan.headline.trust), FULL)
-        checks = list(probe.checks(plan.learner, plan.question.hints))
+        checks = list(probe.checks(plan.learner, hints))
     if all(check.outcome == "passed" for check in checks if check.kind == "feature"):
-        checks += column_checks(plan.learner, [subject.market for subject in plan.subjects])
+        checks += column_checks(features_of(plan.learner), markets, plan.setup.data.published)
     return tuple(checks), tuple(market.symbol for market in probe.markets)
+
+
+def _suspected(verdict: Verdict, reason: str) -> Verdict:
+    control, false = (v and _suspected(v, reason) for v in (verdict.control, verdict.false_control))
+    verdict = replace(verdict, control=control, false_control=false)
+    return replace(verdict, label="suspect", reason=reason) if verdict.label == "helps" else verdict

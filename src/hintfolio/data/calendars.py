@@ -15,10 +15,12 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Times
+from hintfolio.data.market import Stamps
+from hintfolio.data.times import DAY, HOUR, are_dates
 from hintfolio.errors import InputError, unknown
 
-_DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")
 _LONGEST_SHUTDOWN = np.timedelta64(60, "D")
+_NEVER_SHUT = ("24/5", "24/7")
 _FIRST_BARS = 10  # enough to tell days from hours, and too few to reach into a test
 
 
@@ -36,18 +38,26 @@ class Sessions:
     ends: Times
 
     @classmethod
-    def around(cls, calendar: str, first: np.datetime64, last: np.datetime64) -> Sessions:
-        """The sessions from `first` to `last`, and some on either side."""
+    def near(cls, calendar: str, first: np.datetime64, last: np.datetime64) -> Sessions:
+        """The sessions from `first` to `last` and some on either side, as far as the calendar knows them."""
         years = np.array([first - _LONGEST_SHUTDOWN, last + _LONGEST_SHUTDOWN]).astype("M8[Y]").astype(int)
-        sessions = _sessions(calendar, *(1970 + years // 10 * 10).tolist())
-        low, high = sessions.bounds
-        for day in (first.astype("M8[D]"), last.astype("M8[D]")):
-            if not low <= day <= high:
-                limit = f"starts on {low}" if day < low else f"ends on {high}"
-                raise InputError(
-                    f"The calendar {sessions.name} {limit}, so it cannot place {day}. Leave out those dates, "
-                    "or choose a calendar with the same hours that covers them."
-                )
+        return _sessions(calendar, *(1970 + years // 10 * 10).tolist())
+
+    @classmethod
+    def around(cls, calendar: str, first: np.datetime64, last: np.datetime64) -> Sessions:
+        """As `near`, but a date that the calendar does not know is an error."""
+        sessions = cls.near(calendar, first, last)
+        (low, high), first, last = sessions.bounds, first.astype("M8[D]"), last.astype("M8[D]")
+        if first < low:
+            raise InputError(
+                f"The calendar {sessions.name} starts on {low}, so it cannot place {first}. Leave out those "
+                "dates, or choose a calendar with the same hours that covers them."
+            )
+        if last > high:
+            raise InputError(
+                f"The calendar {sessions.name} ends on {high}, so it cannot place {last}. Upgrade its "
+                "package for the newer holidays: pip install --upgrade exchange_calendars"
+            )
         return sessions
 
     def close_by(self, dates: Times) -> Times:
@@ -56,20 +66,22 @@ class Sessions:
         return np.where(found >= 0, self.closes[found], dates)
 
 
-def bar_closes(time: Times, calendar: str, *, zoned: bool) -> Times:
+def bar_closes(time: Times, calendar: str, *, zoned: bool, stamps: Stamps = "start") -> Times:
     """The UTC instant at which each bar closes. No bar's depends on a later bar.
 
-    `time` holds dates or, if `zoned`, each bar's start in UTC.
+    `time` holds dates or, if `zoned`, each bar's start or end in UTC, as `stamps` says.
     """
     time = time.astype("M8[us]")
     if not len(time):
         return time
-    if not zoned and (time != time.astype("M8[D]")).any():
+    if not zoned and not are_dates(time):
         raise InputError(
             "The bars have times of day but no zone, so posts cannot be placed among them. "
             "Give the prices' zone with `tz`, such as America/New_York."
         )
     sessions = Sessions.around(calendar, time[0], time[-1])
+    if stamps == "end" and (zoned or calendar in _NEVER_SHUT):
+        return time
     return np.maximum.accumulate(_zoned_closes(time, sessions)) if zoned else sessions.close_by(time)
 
 
@@ -78,7 +90,7 @@ def closes_are_nominal(time: Times, calendar: str) -> bool:
 
     Each vendor ends such a day at an hour of its own, which the dates do not show.
     """
-    return calendar in ("24/5", "24/7") and bool((np.diff(time[:_FIRST_BARS]) >= _DAY - _HOUR).all())
+    return calendar in _NEVER_SHUT and bool((np.diff(time[:_FIRST_BARS]) >= DAY - HOUR).all())
 
 
 def _zoned_closes(starts: Times, sessions: Sessions) -> Times:
@@ -91,7 +103,7 @@ def _zoned_closes(starts: Times, sessions: Sessions) -> Times:
     # Vendors stamp daily bars at midnight, at the exchange or in UTC, or at the open, or at the close.
     local = pd.DatetimeIndex(starts, tz="UTC").tz_convert(sessions.zone).tz_localize(None).to_numpy()
     dates = np.maximum(local, starts).astype("M8[D]").astype("M8[us]")
-    return np.where(lengths >= _DAY - _HOUR, sessions.close_by(dates), closes)
+    return np.where(lengths >= DAY - HOUR, sessions.close_by(dates), closes)
 
 
 def _lengths(starts: Times, sessions: Sessions) -> Any:
@@ -99,7 +111,7 @@ def _lengths(starts: Times, sessions: Sessions) -> Any:
     steps = np.diff(starts)
     in_one_session = np.diff(np.searchsorted(sessions.closes, starts, side="right")) == 0
     # A step across the night says nothing, unless it is in whole days, give or take a change of the clocks.
-    in_whole_days = (steps >= _DAY - _HOUR) & ((steps + _HOUR) % _DAY <= 2 * _HOUR)
+    in_whole_days = (steps >= DAY - HOUR) & ((steps + HOUR) % DAY <= 2 * HOUR)
     unseen = np.timedelta64("NaT", "us")
     shortest = np.fmin.accumulate(np.append(unseen, np.where(in_one_session | in_whole_days, steps, unseen)))
     return np.where(np.isnat(shortest), np.timedelta64(0, "us"), shortest)

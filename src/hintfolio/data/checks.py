@@ -7,18 +7,20 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from hintfolio.arrays import Floats, Times
-from hintfolio.data.faults import Case, post_faults, price_faults
+from hintfolio.arrays import Times
+from hintfolio.data.faults import Case, are_returns, post_faults, price_faults
 from hintfolio.data.market import Market
 from hintfolio.data.prices import markets_of, rows_by_symbol
-from hintfolio.data.times import instants, when
+from hintfolio.data.stamps import hours_away
+from hintfolio.data.times import DAY, instants, when
 from hintfolio.errors import InputError, listed, unknown
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.provenance import Provenance
 from hintfolio.readers.symbols import match_symbols
 
+TOO_GOOD = "too-good"  # no fault of the data, but `accept` takes it beside them
 KINDS = (
-    *("non-positive", "split", "unit", "spike"),  # these can stop a study
+    *("non-positive", "returns", "split", "unit", "spike", "open-scale", "hours"),  # these can stop a study
     *("jump", "gap", "stale", "weekend", "false-open", "range", "unfinished", "no-posts", "posts-stop"),
 )
 
@@ -49,19 +51,31 @@ def check_data(
 
 
 def check_markets(
-    markets: Sequence[Market], source: Provenance, posts: pd.DataFrame | None, accept: Iterable[str]
+    markets: Sequence[Market],
+    source: Provenance,
+    posts: pd.DataFrame | None,
+    accept: Iterable[str],
+    *,
+    calendar: str | None = None,
+    fills_at_open: bool = True,
 ) -> list[Finding]:
-    accepted, file = _accepted(accept), _file_of(source)
+    """`calendar` is that of bars with a zone, which posts are to be placed among."""
+    accepted, file, posts_file = accepted_of(accept), _file_of(source), _file_of(Provenance.of(posts))
     posted = {} if posts is None else _post_times(posts)
     matches = match_symbols(posted, [market.symbol for market in markets])
     posted |= {symbol: posted[written] for written, symbol in matches.items()}
     findings: list[Finding] = []
     for market in markets:
-        findings += _non_positive(market.symbol, market.time, market.bars, source.non_positive, file)
-        cases = price_faults(market.time, market.bars)
+        symbol, time = market.symbol, market.time
+        if are_returns(market.close):
+            findings += _returns(market, accepted, file)
+            continue
+        findings += _non_positive(market, source.non_positive, file)
+        cases = [case for case in price_faults(time, market.bars) if fills_at_open or not case.in_opens]
+        findings += _grouped(symbol, [*cases, *_hours(market, calendar)], accepted, file)
         if posts is not None:
-            cases += post_faults(posted.get(market.symbol), market.time, has_others="" in posted)
-        findings += _grouped(market.symbol, cases, accepted, file)
+            cases = list(post_faults(posted.get(symbol), time, has_others=bool(posted.keys() & {"", "*"})))
+            findings += _grouped(symbol, cases, accepted, posts_file)
     return sorted(findings, key=lambda finding: not finding.blocking)
 
 
@@ -78,12 +92,13 @@ def check_posts(posts: pd.DataFrame) -> list[Finding]:
     ]
 
 
-def _accepted(accept: Iterable[str]) -> set[str]:
+def accepted_of(accept: Iterable[str]) -> set[str]:
+    """The entries of `accept`, checked and in lower case."""
     entries = [accept] if isinstance(accept, str) else list(accept)
     for entry in entries:
         kind = entry.partition(":")[0].strip()
-        if kind.casefold() not in KINDS:
-            raise unknown("kind of finding", printable(kind), KINDS, where="`accept`")
+        if kind.casefold() not in (*KINDS, TOO_GOOD):
+            raise unknown("kind of finding", printable(kind), (*KINDS, TOO_GOOD), where="`accept`")
         if kind.casefold() == "non-positive":
             raise InputError(
                 "A price at or below zero cannot be accepted: it has no return. "
@@ -117,7 +132,7 @@ def _grouped(symbol: str, cases: list[Case], accepted: set[str], file: str) -> I
         case = open_[0][0] if open_ else alike[0]
         message = f"{file}{name} {case.message}"
         if open_:
-            message += f' If the move is real, pass `accept="{printable(open_[0][1])}"`.'
+            message += f' If it is right as it is, pass `accept="{printable(open_[0][1])}"`.'
         elif any(case.is_blocking for case in alike):
             message += " You accepted it as real."
         if others := [when(other.time) for other in alike if other is not case]:
@@ -125,9 +140,31 @@ def _grouped(symbol: str, cases: list[Case], accepted: set[str], file: str) -> I
         yield Finding(kind, symbol, pd.Timestamp(case.time), message, bool(open_))
 
 
-def _non_positive(
-    symbol: str, time: Times, bars: dict[str, Floats], places: dict[str, str], file: str
-) -> Iterator[Finding]:
+def _hours(market: Market, calendar: str | None) -> Iterator[Case]:
+    if calendar and (hours := hours_away(market.time, calendar)):
+        message = (
+            f"has bars that would fit the sessions of {calendar} if they were about {abs(hours):g} hours "
+            f"{'earlier' if hours > 0 else 'later'}, so posts would meet the wrong bars. Check "
+            "`calendar`, and the prices' zone: `tz` is for the prices, and the posts' `tz` may differ."
+        )
+        yield Case("hours", market.time[0], message, is_blocking=True)
+
+
+def _returns(market: Market, accepted: set[str], file: str) -> Iterator[Finding]:
+    time, close = market.time[0], market.close
+    if close.min() > 0:
+        message = "looks like growth factors (1 + the returns), not prices. Multiply them up into prices."
+        yield from _grouped(market.symbol, [Case("returns", time, message, True)], accepted, file)
+    else:
+        message = (
+            f"{file}{printable(market.symbol)} looks like returns, not prices: {np.mean(close <= 0):.0%} of "
+            'its values are at or below zero. Read the file with `returns="fraction"` or `returns="percent"`.'
+        )
+        yield Finding("returns", market.symbol, pd.Timestamp(time), message, True)
+
+
+def _non_positive(market: Market, places: dict[str, str], file: str) -> Iterator[Finding]:
+    symbol, time, bars = market.symbol, market.time, market.bars
     is_bad = {name: bars[name] <= 0 for name in _PRICES if name in bars}
     found = np.flatnonzero(np.logical_or.reduce(list(is_bad.values())))
     if len(found):
@@ -135,10 +172,24 @@ def _non_positive(
         name = next(name for name, mask in is_bad.items() if mask[bar])
         place = places.get(f"{symbol} {time[bar].astype('M8[s]')}")
         more = f", as are {len(found) - 1:,} later ones" if len(found) > 1 else ""
-        day_before = time[bar].astype("M8[D]") - np.timedelta64(1, "D")
-        end = f'Stop before it with `end="{day_before}"`, or remove' if bar else "Remove"
         message = (
             f"{f'{place}: ' if place else file}{printable(symbol)}'s {name} on {when(time[bar])} is "
-            f"{bars[name][bar]:g}, at or below zero{more}. Such a price has no return. {end} the row."
+            f"{bars[name][bar]:g}, at or below zero{more}. {_why_not_positive(market, bar)}"
         )
         yield Finding("non-positive", symbol, pd.Timestamp(time[bar]), message, True)
+
+
+def _why_not_positive(market: Market, first: int) -> str:
+    close = market.close
+    below = np.flatnonzero(close < 0)
+    flips = np.flatnonzero(close[1:] * close[:-1] < 0)
+    if len(flips) and len(below) and (np.abs(close[flips + 1] / close[flips] + 1) < 0.15).mean() > 0.8:
+        return "The minus sign seems to be a flag, as CRSP's for a day with no trade. Take the sign off."
+    if len(below) >= 5:
+        return (
+            "That is a spread, or a series back-adjusted by subtraction, whose returns are wrong above zero "
+            "too. Use prices that are adjusted by ratio."
+        )
+    day_before = market.time[first].astype("M8[D]") - DAY
+    end = f'Stop before it with `end="{day_before}"`, or remove' if first else "Remove"
+    return f"Such a price has no return. {end} the row."

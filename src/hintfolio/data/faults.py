@@ -8,12 +8,13 @@ import pandas as pd
 
 from hintfolio.arrays import Floats, Times
 from hintfolio.data.jumps import Jump, find_jumps
-from hintfolio.data.times import when
+from hintfolio.data.opens import bad_opens, off_scale, strays
+from hintfolio.data.times import DAY, when
 
-_DAY = np.timedelta64(1, "D")
 _STALE_BARS = 5
 _OPEN_BARS = 40  # so many copied opens in a row are no coincidence
-_SILENCE = 30 * _DAY
+_SILENCE = 30 * DAY
+_MAY_BE_REAL = "That may be real. Check it against another source."
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,24 @@ class Case:
     time: np.datetime64
     message: str
     is_blocking: bool = False
+    in_opens: bool = False  # then it matters only to trades that fill at the open
 
 
 def price_faults(time: Times, bars: dict[str, Floats]) -> list[Case]:
     """The faults in one symbol's bars, which are oldest first."""
     return [*_jumps(time, bars), *_calendar(time, bars), *_bar_faults(time, bars)]
+
+
+def are_returns(close: Floats) -> bool:
+    """Whether `close` holds returns, around 0 or around 1. A price stays near its last value; they do not."""
+    if len(close) < 20 or np.ptp(close[1:]) == 0 or np.ptp(close[:-1]) == 0:
+        return False
+    below_zero = np.mean(close <= 0)
+    is_gross = not below_zero and abs(close.mean() - 1) < 0.03 and close.std() > 0.003
+    if not (0.2 < below_zero < 0.8 or is_gross):
+        return False
+    sides = np.sign(close - np.median(close))
+    return bool(np.mean(sides[1:] != sides[:-1]) > 0.35 and np.corrcoef(close[1:], close[:-1])[0, 1] < 0.4)
 
 
 def _jumps(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
@@ -41,6 +55,26 @@ def _jumps(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
         before, after = bars["close"][jump.bar - 1 : jump.bar + 1]
         move = f"goes from {before:.6g} to {after:.6g} on {when(time[jump.bar])}"
         yield Case(jump.kind, time[jump.bar], f"{move}{_meaning(jump)}", jump.is_clear)
+    if "open" in bars:
+        yield from _open_faults(time, bars)
+
+
+def _open_faults(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
+    stray, instead = strays(bars), 'or trade at the closes with `fill="next-close"`.'
+    if stretch := off_scale(stray):
+        ratio, first = np.exp(np.median(stray[stretch])), time[stretch.start]
+        message = (
+            f"has opens that are about {ratio:.3g} times its closes from {when(first)}, as when only the "
+            f"closes are adjusted, or the units differ. Put both on one scale, {instead}"
+        )
+        yield Case("open-scale", first, message, is_blocking=True, in_opens=True)
+        return
+    for jump in bad_opens(bars, stray):
+        opened, closed = bars["open"][jump.bar], bars["close"][jump.bar]
+        cause = "an open in another unit" if jump.kind == "unit" else "a bad open"
+        advice = f"That looks like {cause}. Mend it, {instead}" if jump.is_clear else _MAY_BE_REAL
+        message = f"opens at {opened:.6g} on {when(time[jump.bar])}, and closes at {closed:.6g}. {advice}"
+        yield Case(jump.kind, time[jump.bar], message, jump.is_clear, in_opens=True)
 
 
 def _meaning(jump: Jump) -> str:
@@ -50,7 +84,7 @@ def _meaning(jump: Jump) -> str:
     return {
         "spike": " and straight back, a spike that looks like a bad price. Mend or remove the row.",
         "unit": ", which looks like a change of unit, as from pence to pounds. Put all prices in one unit.",
-        "jump": ". That may be real. Check it against another source.",
+        "jump": f". {_MAY_BE_REAL}",
     }[jump.kind]
 
 
@@ -72,8 +106,8 @@ def _calendar(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
     usual = step[len(step) // 2].astype("m8[us]")
     is_weekend = (time.view(np.int64) // 86_400_000_000 + 3) % 7 >= 5
     # Holidays close a daily market for up to 11 days, and one with no weekends never closes.
-    longest = 12 * _DAY if usual >= _DAY / 2 or is_weekend.mean() < 0.25 else _DAY / 4
-    longest = 3 * _DAY if usual == _DAY and is_weekend.mean() >= 0.25 else longest
+    longest = 12 * DAY if usual >= DAY / 2 or is_weekend.mean() < 0.25 else DAY / 4
+    longest = 3 * DAY if usual == DAY and is_weekend.mean() >= 0.25 else longest
     for bar in np.flatnonzero(steps > max(longest, 2.5 * usual)).tolist():
         span = f"has no bars between {when(time[bar])} and {when(time[bar + 1])}"
         yield Case("gap", time[bar], f"{span}. The gap counts as one bar. Fill it if the market was open.")
@@ -85,14 +119,14 @@ def _calendar(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
         message = f"has {len(filler):,} weekend bars that only repeat a close, from {when(time[filler[0]])}"
         yield Case("weekend", time[filler[0]], f"{message}. Nobody could trade at them. Remove them.")
         time, is_flat = time[~is_weekend], is_flat[~is_weekend]
-    for start, stop in _runs(is_flat, _STALE_BARS if usual >= _DAY / 2 else 6 * _STALE_BARS):
+    for start, stop in _runs(is_flat, _STALE_BARS if usual >= DAY / 2 else 6 * _STALE_BARS):
         message = f"keeps one close for {stop - start + 1:,} bars from {when(time[start - 1])}"
         yield Case("stale", time[start - 1], f"{message}. Remove them if it did not trade.")
 
     now = pd.Timestamp.now("UTC").tz_localize(None).to_datetime64()
     volume = bars.get("volume", np.zeros(1))
-    is_thin = usual >= _DAY / 2 and len(volume) > 20 and volume[-1] < volume[-21:-1].min() / 4
-    if time[-1] + min(usual, _DAY) > now or is_thin:
+    is_thin = usual >= DAY / 2 and len(volume) > 20 and volume[-1] < volume[-21:-1].min() / 4
+    if time[-1] + min(usual, DAY) > now or is_thin:
         reason = "has very little volume" if is_thin else "has not ended yet in every time zone"
         message = f"ends with a bar that may be unfinished: {when(time[-1])} {reason}"
         yield Case("unfinished", time[-1], f"{message}. Remove it if it was saved before the close.")
@@ -110,7 +144,7 @@ def _bar_faults(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
             count = sum(stop - start for start, stop in runs)
             message = (
                 f"has opens that only repeat a close, on {count:,} bars from {when(start)} to {when(last)}. "
-                'A fill at such an open gets a price that its decision saw, so use `fill="next-close"`.'
+                "Such an open is a price that the decision saw, so by default those bars fill at their close."
             )
             yield Case("false-open", start, message)
     if "high" in bars and "low" in bars:

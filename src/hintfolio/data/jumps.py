@@ -7,6 +7,8 @@ import numpy as np
 
 from hintfolio.arrays import Floats
 
+UNIT = np.log(70)  # a larger move is a change of unit
+
 _SPLITS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50])
 _AROUND = 40  # bars on either side that say what is usual
 _MOST_LOOKED_AT = 30  # of the largest moves; a series with more is wild, not faulty
@@ -25,30 +27,39 @@ def find_jumps(bars: dict[str, Floats]) -> Iterator[Jump]:
     close = bars["close"]
     moves = np.diff(np.log(close), prepend=np.log(close[0]))
     sizes = np.abs(moves)
-    large = np.flatnonzero(sizes > max(0.05, 8 * sizes.mean()) if len(close) > 100 else sizes > 0.2)
-    large = np.union1d(large, np.flatnonzero(sizes > 0.35))
-    if not len(large):
+    if not (large := largest_moves(sizes, sizes.mean())):
         return
     steps = np.abs(np.diff(close))
     tick = steps[steps > 0].min()
     explained = -1
-    for bar in np.sort(large[np.argsort(-sizes[large])[:_MOST_LOOKED_AT]]).tolist():
+    for bar in large:
         # A price of a few ticks doubles and halves as a matter of course.
         if bar <= explained or (
             steps[bar - 1] <= 2.5 * tick and (steps <= 2.5 * tick).sum() > (steps == 0).sum() + 3
         ):
             continue
-        usual = _usual(sizes, bar)
+        usual = usual_move(sizes, bar)
         if back := _reversal(moves, bar, usual):
             explained = back
             yield Jump("spike", bar, _is_bad_tick(bars, sizes, bar, back, usual))
-        elif sizes[bar] > np.log(70):
+        elif sizes[bar] > UNIT:
             yield Jump("unit", bar, True)
         elif sizes[bar] > max(0.35, 6 * usual):
             yield _split_or_jump(bars, moves, bar, usual)
 
 
-def _usual(sizes: Floats, bar: int) -> float:
+def largest_moves(sizes: Floats, mean: float) -> list[int]:
+    """The bars worth a closer look, in order of time. `mean` is the mean size of the closes' moves."""
+    large = np.flatnonzero(sizes > (np.clip(8 * mean, 0.05, 0.35) if len(sizes) > 100 else 0.2))
+    return np.sort(large[np.argsort(-sizes[large])[:_MOST_LOOKED_AT]]).tolist()
+
+
+def is_far_out(size: float, usual: float) -> bool:
+    """Whether a move that is taken straight back is too large for an ordinary market."""
+    return bool(size > max(0.18, 15 * usual))
+
+
+def usual_move(sizes: Floats, bar: int) -> float:
     """The standard deviation of the moves around `bar`, undisturbed by the few largest."""
     around = np.sort(np.r_[sizes[max(bar - _AROUND, 1) : bar], sizes[bar + 1 : bar + 1 + _AROUND]])
     calm = around[: int(0.95 * len(around))]
@@ -65,10 +76,13 @@ def _reversal(moves: Floats, bar: int, usual: float) -> int:
 
 
 def _is_bad_tick(bars: dict[str, Floats], sizes: Floats, bar: int, back: int, usual: float) -> bool:
-    """Whether a spike is beyond doubt: far outside the usual, and with no rush of trading to bear it out."""
+    """Whether a spike is beyond doubt: far outside the usual, and with no trading to bear it out."""
     if sizes[bar] > np.log(8):
         return True
-    return bool(sizes[bar] > max(0.18, 15 * usual) and _rush(bars, bar) < 4)
+    # A split applied to one bar raises its volume too, so volume alone cannot vouch for a halving.
+    traded_through = _moved_within(bars, bar, sizes[bar]) or _moved_within(bars, back, sizes[bar])
+    is_borne_out = volume_rush(bars, bar) >= 4 and (sizes[bar] < np.log(1.45) or traded_through)
+    return is_far_out(sizes[bar], usual) and not is_borne_out
 
 
 def _split_or_jump(bars: dict[str, Floats], moves: Floats, bar: int, usual: float) -> Jump:
@@ -78,7 +92,7 @@ def _split_or_jump(bars: dict[str, Floats], moves: Floats, bar: int, usual: floa
     ratio = nearest if is_fall else 1 / nearest
     miss = abs(size - np.log(nearest))
     # After a split the same money trades `ratio` times the shares. A crash or a bid brings far more.
-    is_rushed = _rush(bars, bar) > 4 * max(ratio, 1)
+    is_rushed = volume_rush(bars, bar) > 4 * max(ratio, 1)
     after = np.abs(moves[bar + 1 : bar + 6])
     is_shaken = len(after) < 3 or after.mean() > 1.2 * usual
     if nearest > 4:  # markets hardly ever move so far in one bar
@@ -93,7 +107,7 @@ def _split_or_jump(bars: dict[str, Floats], moves: Floats, bar: int, usual: floa
     return Jump("split", bar, True, ratio) if is_split else Jump("jump", bar, False)
 
 
-def _rush(bars: dict[str, Floats], bar: int) -> float:
+def volume_rush(bars: dict[str, Floats], bar: int) -> float:
     """The bar's volume as a multiple of that before it, or 0 if that is not known."""
     if "volume" not in bars:
         return 0.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,8 @@ import pandas as pd
 from hintfolio.arrays import Floats, Times
 from hintfolio.data.board import Board
 from hintfolio.data.instruments import Instrument
+
+Stamps = Literal["start", "end"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +27,10 @@ class Market:
     high: Floats | None = None
     low: Floats | None = None
     volume: Floats | None = None
-    columns: Mapping[str, Floats] = field(default_factory=dict)  # the price file's extra columns
+    columns: Mapping[str, Floats] = field(default_factory=dict)  # the prices' extra columns, and the tables'
     board: Board | None = None
     instrument: Instrument = field(default_factory=Instrument)
+    stamps: Stamps = "start"  # which end of an intraday bar its time is
 
     def __post_init__(self) -> None:
         # The ledger trades these very arrays, so a user's function must not change them in place.

@@ -51,7 +51,9 @@ def long_prices(prices: pd.DataFrame | pd.Series) -> pd.DataFrame:
 def markets_of(prices: pd.DataFrame) -> list[Market]:
     """A long frame's markets, in the order of their symbols."""
     times = instants(prices["time"])
-    numeric = prices.drop(columns=["time", "symbol"]).select_dtypes(["number", "bool"])
+    numeric = prices.drop(columns=["time", "symbol", "raw_close"], errors="ignore").select_dtypes(
+        ["number", "bool"]
+    )
     values = {str(name): column.to_numpy(float, na_value=np.nan) for name, column in numeric.items()}
     markets = []
     for symbol, all_rows in rows_by_symbol(prices).items():

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hintfolio.arrays import Times
+from hintfolio.data.times import DAY, HOUR
 
-_DAY, _HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")
 _FIRST_STEPS, _FIRST_DAYS = 9, 5  # few enough to lie inside any warm-up, so later bars change nothing
 # The calendar days and the trading days of a day, a week, a fortnight, a month, a quarter and a year.
 _CALENDAR_DAYS, _TRADING_DAYS = (1, 3, 7, 14, 28, 31, 89, 92, 365), (1, 3, 5, 10, 21, 21, 63, 63, 252)
@@ -13,10 +13,10 @@ _CALENDAR_DAYS, _TRADING_DAYS = (1, 3, 7, 14, 28, 31, 89, 92, 365), (1, 3, 5, 10
 def days_per_bar(time: Times) -> float:
     """The trading days in one bar: 1 for daily bars, 5 for weekly, 21 for monthly, and less within a day."""
     steps = np.sort(np.diff(time[: _FIRST_STEPS + 1]))
-    step = steps[len(steps) // 4] if len(steps) else _DAY  # weekends and holidays only lengthen a step
-    if step >= _DAY - _HOUR:
-        return float(np.interp(round(step / _DAY), _CALENDAR_DAYS, _TRADING_DAYS))
-    days = (time[: np.searchsorted(time, time[0] + _FIRST_DAYS * _DAY)] - time[0]) // _DAY
+    step = steps[len(steps) // 4] if len(steps) else DAY  # weekends and holidays only lengthen a step
+    if step >= DAY - HOUR:
+        return float(np.interp(round(step / DAY), _CALENDAR_DAYS, _TRADING_DAYS))
+    days = (time[: np.searchsorted(time, time[0] + _FIRST_DAYS * DAY)] - time[0]) // DAY
     return 1 / int(np.bincount(days).max())
 
 

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hintfolio.arrays import Times
 from hintfolio.errors import InputError
+
+DAY, HOUR = np.timedelta64(1, "D"), np.timedelta64(1, "h")
 
 _ISO_DATE = re.compile(r"\d{4}(-\d\d?){0,2}")
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d.*")
@@ -16,6 +19,11 @@ _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d.*")
 def instants(time: pd.Series) -> Any:
     """Times as `Market.time` has them: in microseconds, and in UTC if they have a zone."""
     return (time if time.dt.tz is None else time.dt.tz_convert(None)).to_numpy("datetime64[us]")
+
+
+def are_dates(time: Times) -> bool:
+    """Whether no time has a time of day."""
+    return bool((time == time.astype("M8[D]")).all())
 
 
 def moment(given: object, zone: tzinfo | None, *, name: str, last: bool) -> pd.Timestamp:

@@ -7,29 +7,57 @@ import numpy as np
 import pandas as pd
 import pydantic
 
-from hintfolio.arrays import Floats
+from hintfolio.arrays import Floats, Integers
 from hintfolio.data.market import Market
+from hintfolio.data.times import are_dates, instants
 from hintfolio.errors import InputError, blamed_on, unknown
 from hintfolio.features.base import Feature
+from hintfolio.readers.periods import parse_lag
 from hintfolio.settings import Several, settings
 
 
 @settings
 class Column(Feature):
-    """An extra column of the prices. Its value in a bar's row must have been known at that bar's close."""
+    """An extra column of the prices or of a table.
+
+    A bar gets the value in its own row, which must have been known at its close. With `lag`, a number of bars
+    or a time such as "45d", it gets the value from that long before.
+    """
 
     name: str
+    lag: Annotated[pydantic.NonNegativeInt | str | None, pydantic.Field(union_mode="left_to_right")] = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.lag, str):
+            parse_lag(self.lag)
 
     def inputs(self, market: Market) -> dict[str, Floats]:
-        known = {**market.columns, **({} if market.volume is None else {"volume": market.volume})}
-        if self.name not in known:
+        values = market.columns.get(self.name, market.volume if self.name == "volume" else None)
+        if values is None:
+            known = [*market.columns, *market.bars.keys() & {"volume"}]
             raise unknown("extra column", self.name, known, where=market.symbol)
-        return {self.name: carried_forward(known[self.name])}
+        values = carried_forward(values)
+        return {self.name: np.append(values, np.nan)[self._rows(market)] if self.lag else values}
+
+    def lag_in_bars(self, market: Market) -> float:
+        """The usual number of bars by which the values are delayed."""
+        return float(np.median(np.arange(len(market)) - self._rows(market)))
+
+    def _rows(self, market: Market) -> Integers:
+        """The row that each bar reads, or -1."""
+        if not isinstance(self.lag, str):
+            return np.maximum(np.arange(len(market)) - (self.lag or 0), -1)
+        # A month after the 29th, 30th and 31st can be one day, whose hours would then be out of order.
+        known = np.maximum.accumulate(instants(pd.Series(market.time) + parse_lag(self.lag)))
+        return np.searchsorted(known, market.time, side="right") - 1
 
 
 @settings
 class Function(Feature):
-    """Inputs computed by `function(market)`: a series, a frame, a dict of series or an array, by bar."""
+    """Inputs computed by `function(market)`: a series, a frame, a dict of series or an array, by bar.
+
+    What has a time index of its own is joined as of each bar, which gets the last value dated up to it.
+    """
 
     function: Callable[[Market], Any]
     name: str = ""
@@ -42,8 +70,8 @@ class Function(Feature):
             table = pd.DataFrame(made).astype(float)
         except (TypeError, ValueError) as error:
             raise InputError(f'The feature "{name}" must return numbers, one row a bar: {error}') from error
-        if isinstance(table.index, pd.DatetimeIndex) and table.index.isin(market.time).all():
-            table = table.reindex(market.time)
+        if isinstance(table.index, pd.DatetimeIndex | pd.PeriodIndex) or table.index.inferred_type == "date":
+            table = _as_of(table, market)
         if len(table) != len(market) or table.shape[1] == 0:
             raise InputError(
                 f'The feature "{name}" returned {len(table)} rows for the {len(market)} bars of '
@@ -55,6 +83,19 @@ class Function(Feature):
             label if isinstance(label, str) else f"{name}{label}": carried_forward(values.to_numpy())
             for label, values in table.items()
         }
+
+
+def _as_of(table: pd.DataFrame, market: Market) -> pd.DataFrame:
+    if isinstance(table.index, pd.PeriodIndex):  # a period is known on its last day
+        dated = table.index.end_time.floor("D" if are_dates(market.time) else "us")
+    else:
+        dated = pd.DatetimeIndex(table.index)
+    times = instants(dated.to_series())
+    if np.array_equal(times, market.time):
+        return table
+    order = np.argsort(times, kind="stable")
+    rows = np.searchsorted(times[order], market.time, side="right") - 1
+    return table.iloc[order].replace([np.inf, -np.inf], np.nan).ffill().reset_index(drop=True).reindex(rows)
 
 
 def carried_forward(values: Floats) -> Floats:
