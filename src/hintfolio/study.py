@@ -30,12 +30,14 @@ class Study(Setup):
 
     prices: the long frame of `read_prices`, or closes with a time index and a column for each symbol.
     calendar: the exchange, such as "XNYS". Posts need it.
+    stamps: whether an intraday bar's time is its "start" or its "end", where the calendar cannot tell.
+    tables: frames of `read_table`, whose columns become inputs from the moment at which each row was known.
     learner: by default `Net()` for `compare`, and `Auto()` for `run`.
     start, end: the bounds of the test period. Training uses the bars before `start` too.
     jobs: threads; by default one for each core.
     scheduler: the address of a Dask scheduler on which to run the jobs.
     tried: how many variants were tried before this one. It widens the verdicts.
-    accept: findings of the data checks that you vouch for, such as "split".
+    accept: findings of the data checks that you vouch for, such as "split"; "too-good" lifts "suspect".
     progress: called with a label, the jobs done and the jobs in all.
     """
 

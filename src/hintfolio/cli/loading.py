@@ -1,6 +1,7 @@
 """From flags to frames and studies."""
 
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from hintfolio import readers
 from hintfolio.account.terms import Trading
 from hintfolio.cli.flags import with_flags
-from hintfolio.cli.options import Posts, Reading, Terms, Testing, given, items
+from hintfolio.cli.options import Posts, Reading, Tables, Terms, Testing, given, items
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Learner
 from hintfolio.store.sources import columns_used
@@ -23,13 +24,17 @@ def study_from(
     testing: Testing,
     posts: Posts | None = None,
     learner: Learner | None = None,
+    tables: Tables = Tables(),
 ) -> Study:
     trading, posts = Trading(**given(terms)), posts or Posts()
-    prices = prices_from(files, reading, extra=columns_used(learner, trading))
+    frames = tables_from(tables, reading)
+    extra = [name for name in columns_used(learner, trading) if not any(name in frame for frame in frames)]
+    prices = prices_from(files, reading, extra=extra)
     return Study(
         prices,
         posts=posts_from(posts, reading),
         calendar=posts.calendar,
+        tables=frames,
         learner=learner,
         trading=trading,
         **given(testing),
@@ -45,6 +50,19 @@ def prices_from(files: Sequence[Path], reading: Reading, extra: Iterable[str] = 
     if (roles := column_roles(options.pop("columns", None))) and "text" not in roles:
         options["columns"] = roles
     return readers.read_prices(list(files), **options)
+
+
+def tables_from(tables: Tables, reading: Reading) -> list[pd.DataFrame]:
+    paths, lags = tables.table or [], tables.table_lag or []
+    if len(lags) > len(paths) or 1 < len(lags) < len(paths):
+        raise InputError("Give --table-lag once for all tables, or once for each --table.")
+    try:
+        return [
+            readers.read_table(path, lag=lag, encoding=reading.encoding)
+            for path, lag in zip(paths, cycle(lags or [None]))
+        ]
+    except InputError as error:
+        raise InputError(with_flags(str(error)).replace("--lag", "--table-lag")) from None
 
 
 def posts_from(posts: Posts, reading: Reading) -> pd.DataFrame | None:

@@ -66,6 +66,15 @@ class Posts:
     """Which column of the posts is which: time=2,text=3."""
 
 
+@Parameter(name="*", group="Side tables")
+@dataclass(frozen=True, kw_only=True)
+class Tables:
+    table: list[Path] | None = None
+    """A file of dated columns to use as inputs; repeat it for several."""
+    table_lag: list[str] | None = None
+    """How long after its period a row is known, such as 45d: once for all tables, or once for each."""
+
+
 @Parameter(name="*", group="Learning")
 @dataclass(frozen=True, kw_only=True)
 class Learning:
@@ -131,7 +140,9 @@ class Testing:
     tried: int | None = None
     """How many variants you tried before this one. It widens the verdict."""
     accept: list[str] | None = None
-    """A finding of the data checks that you vouch for, such as split or split:AAPL."""
+    """A finding of the data checks that you vouch for, such as split or split:AAPL; or too-good."""
+    stamps: Annotated[Literal["start", "end"] | None, Parameter(group="Reading")] = None
+    """Which end of an intraday bar its time is, where the calendar cannot tell."""
 
 
 @Parameter(name="*", group="Machines")

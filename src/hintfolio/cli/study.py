@@ -3,7 +3,18 @@
 from dataclasses import replace
 from typing import Literal
 
-from hintfolio.cli.options import Files, Hints, Learning, Machines, Posts, Reading, Terms, Testing, given
+from hintfolio.cli.options import (
+    Files,
+    Hints,
+    Learning,
+    Machines,
+    Posts,
+    Reading,
+    Tables,
+    Terms,
+    Testing,
+    given,
+)
 from hintfolio.cli.output import Output, progress_bar
 from hintfolio.cli.saved import AllowCode, names_a_study, run_again
 
@@ -17,6 +28,7 @@ def run(
     allow_code: AllowCode = False,
     reading: Reading = Reading(),
     posts: Posts = Posts(),
+    tables: Tables = Tables(),
     learning: Learning = Learning(),
     terms: Terms = Terms(),
     testing: Testing = Testing(),
@@ -34,12 +46,12 @@ def run(
     from hintfolio.cli.loading import study_from
     from hintfolio.cli.specs import hints_from, learner_from
 
-    if names_a_study(files, reading, posts, learning, hint=hints, trust=trust):
+    if names_a_study(files, reading, posts, tables, learning, hint=hints, trust=trust):
         run_again(files[0], None, allow_code, terms, testing, machines, output)
         return
     output.check()
     beliefs = hints_from(hints)
-    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"))
+    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"), tables)
     with progress_bar() as progress:
         result = replace(study, progress=progress, **given(machines)).run(*beliefs, trust=trust or "earned")
     output.deliver(result)
@@ -53,6 +65,7 @@ def compare(
     allow_code: AllowCode = False,
     reading: Reading = Reading(),
     posts: Posts = Posts(),
+    tables: Tables = Tables(),
     learning: Learning = Learning(),
     terms: Terms = Terms(),
     testing: Testing = Testing(),
@@ -63,12 +76,12 @@ def compare(
     from hintfolio.cli.loading import study_from
     from hintfolio.cli.specs import hints_from, learner_from
 
-    if names_a_study(files, reading, posts, learning, hint=hints):
+    if names_a_study(files, reading, posts, tables, learning, hint=hints):
         run_again(files[0], "compare", allow_code, terms, testing, machines, output)
         return
     output.check()
     beliefs = hints_from(hints)
-    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "net"))
+    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "net"), tables)
     with progress_bar() as progress:
         result = replace(study, progress=progress, **given(machines)).compare(*beliefs)
     output.deliver(result)

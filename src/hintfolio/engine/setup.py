@@ -8,6 +8,7 @@ import pydantic
 
 from hintfolio.account.terms import Trading
 from hintfolio.data.dataset import Data
+from hintfolio.data.market import Stamps
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Learner
 from hintfolio.learners.strategy import as_learner
@@ -23,6 +24,8 @@ class Setup:
     _: KW_ONLY
     posts: Any = field(default=None, repr=False)
     calendar: str | None = None
+    stamps: Stamps | None = None
+    tables: Several[Any] = field(default=(), repr=False)
     learner: Annotated[Learner | None, pydantic.BeforeValidator(as_learner)] = None
     trading: Trading = field(default_factory=Trading)
     start: Any = None
@@ -54,4 +57,7 @@ class Setup:
             accept=self.accept,
             vocabulary=self.learner is None or self.learner.reads_words,
             run=Runner(self.jobs or -1).run,
+            stamps=self.stamps,
+            tables=self.tables,
+            fills_at_open=self.trading.fill in (None, "next-open"),
         )
