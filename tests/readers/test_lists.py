@@ -15,7 +15,8 @@ def rows(frame, *columns):
     "text",
     [
         'symbol,cost,group,multiplier\nLOW,0.5bp,Index,"1,250.5"\nNA,,Oil,\n',
-        "sep=;\nMy contracts\nSaved;2024\n\nTicker;Cost (bp);Sector;Point value\nLOW;0,5;Index;1.250,5\nNA;-;Oil\n\n",
+        "sep=;\nMy contracts\nSaved;2024\n\n"
+        "Ticker;Cost (bp);Sector;Point value\nLOW;0,5;Index;1.250,5\nNA;-;Oil\n\n",
         '[{"symbol": "LOW", "cost": "0.5bp", "group": "Index", "multiplier": 1250.5},'
         ' {"symbol": "NA", "group": "Oil"}]',
     ],

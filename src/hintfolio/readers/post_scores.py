@@ -16,13 +16,21 @@ _SCORE = re.compile(
     r"senti|\btone|polarity|compound|bert|vader|llm|gpt|bullish|bearish|\b(pos|neg|neu)(itive|ative|tral)?\b"
     r"|relevance|subjectivity|novelty|stance|emotion|情感|情绪|감성"
 )
+_GATHERED_LATER = (
+    r"lik(es?\b|ed|ecount)|dislike|(up|down)?vote|retweet|repost|repl(y|ies)|comment|view|follow|friend|favou?r"
+    r"|share|quote|award|click|impression|engage|reaction|karma|gilded|controvers|subscri|popular|bookmark"
+    r"|(counts?|metrics|ups|downs|rts?|num|n|rank|reads?|hits)\b"
+)
+_OF_PRICES = (
+    r"price|return|change|volume|future|forward|fwd|next|target|profit|outcome"
+    r"|(open|high|low|close|ret|pnl|alpha|move|chg|pct|car|label|y)\b"
+)
+_OF_THE_RECORD = (
+    r"unnamed|time|date|created|updated|edited|retrieved|epoch|unix|user|author|latitude|longitude|coordinates"
+    r"|(ids?|index|utc|ts|year|month|day|hour|geo|lat|lon|lng)\b"
+)
 _NO_SCORE = re.compile(
-    r"like|vote|retweet|repost|repl(y|ies)|comment|view|follow|friend|favou?rite|shares?\b|quote|award|click"
-    r"|impression|engage|reaction|karma|gilded|controvers|subscri|popular|bookmark|count|metrics|volume|unnamed"
-    r"|price|return|change|future|forward|fwd|next|target|time|date|created|updated|edited|retrieved|epoch|unix"
-    r"|user|author|latitude|longitude|coordinates|geo|阅读|评论|点赞|转发|涨跌|收盘|조회|추천|공감"
-    r"|\b(ids?|index|ups|downs|rts?|num|n|rank|reads?|hits|utc|ts|year|month|day|hour|lat|lon|lng|label|y"
-    r"|open|high|low|close|ret|pnl|profit|alpha|move|chg|pct|car|outcome)\b"
+    rf"\b({_GATHERED_LATER}|{_OF_PRICES}|{_OF_THE_RECORD})|阅读|评论|点赞|转发|涨跌|收盘|조회|추천"
 )
 
 
@@ -49,7 +57,7 @@ def is_score(name: str, values: Floats) -> bool:
 def may_be_score(name: str) -> bool:
     words = _words(name)
     # "sentiment_label" and "comment_tone" speak of the text, where "label" and "comments" do not.
-    plain = re.sub(r"\b(label|comment|review|index)\b", "", words) if _SCORE.search(words) else words
+    plain = re.sub(r"\b(label|comment|index)\b", "", words) if _SCORE.search(words) else words
     return bool(words) and not _NO_SCORE.search(plain)
 
 

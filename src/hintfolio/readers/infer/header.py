@@ -143,6 +143,8 @@ def _stacked(block: list[Row], width: int) -> tuple[Row, Row | None]:
     """The names, and each column's ticker if another row gives it, as yfinance's header does."""
     time_name = next((row[0] for row in block if _names_only_time(row)), None)
     rows = [row for row in block if any(row[1:]) and (len(row) >= width - 1 or _strength(row, width)[0])]
+    # Where spaces part the cells, a title has more of them than the table has columns.
+    rows = [row for row in rows if sum(map(bool, row)) <= width or _strength(row, width)[0]] or rows
     if not rows:
         return [], None
     index = max(range(len(rows)), key=lambda i: (_strength(["", *rows[i][1:]], 0)[1], i))
