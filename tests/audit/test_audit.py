@@ -36,12 +36,20 @@ LEAKS = {
     "month": lambda f: f.close.groupby(f.index.month).transform("last"),
     "volume": lambda f: f.volume.shift(-1),
     "length": lambda f: np.arange(len(f)) / len(f),
+    "swing-low": lambda f: f.close.where(
+        (f.close == f.close.rolling(15).min()) & (f.close < f.close.shift(-1))
+    ).ffill(),
+    "confirmed-high": lambda f: (f.close == f.close.rolling(30).max()) & (f.close.shift(-2) > f.close),
+    "month-mean": lambda f: f.close.resample("MS").mean(),
+    "interpolated": lambda f: f.weekly.interpolate(),
 }
 SOUND = {
     "rolling": lambda f: (f.close - f.close.rolling(20).mean()) / f.close.rolling(20).std(),
     "expanding": lambda f: f.close / f.close.expanding().max(),
     "sign": lambda f: np.sign(f.close.ewm(span=9).mean().diff()),
     "carried": lambda f: f.weekly,
+    "month-end": lambda f: f.close.resample("ME").mean(),
+    "late-swing-low": lambda f: f.close.shift().where((f.close.diff() > 0) & (f.close.diff().shift() < 0)),
     "fourier": lambda f: np.fft.irfft(np.fft.rfft(f.close, 999) * np.fft.rfft(np.ones(5), 999), 999)[
         : len(f)
     ],
@@ -77,6 +85,17 @@ def test_a_feature_that_is_random_cannot_be_vouched_for():
     rng = np.random.default_rng(0)
     with pytest.raises(hf.InputError, match="different output each time"):
         with_feature(lambda f: rng.normal(size=len(f))).run()
+
+
+def test_a_strategy_and_a_rule_given_as_a_hint_are_tried_too():
+    def tomorrow(market):
+        return np.sign(market.frame["close"].diff().shift(-1))
+
+    with pytest.raises(hf.LookAheadError, match="tomorrow"):
+        hf.Study(PRICES, learner=tomorrow).run()
+    with pytest.raises(hf.LookAheadError, match="tomorrow"):
+        hf.Study(PRICES, learner=NET).compare(hf.Resembles(tomorrow))
+    assert not hf.Study(PRICES, learner=NET).audit(hf.Resembles(tomorrow)).passed
 
 
 def smoothed(market):

@@ -74,7 +74,7 @@ def test_no_close_depends_on_later_bars(calendar):
         (["2020-03-02T09:30"], "XNYS", "`tz`"),
         (["2020-03-02"], "XNSY", 'no calendar "XNSY"'),
         (["1990-03-02", "2000-03-02"], "XTKS", "starts on 1997-01-01, so it cannot place 1990-03-02"),
-        (["2090-03-02"], "XSHG", "ends on .*cannot place 2090-03-02"),
+        (["2090-03-02"], "XSHG", "ends on .*cannot place 2090-03-02.*upgrade exchange_calendars"),
     ],
 )
 def test_what_cannot_be_placed_is_refused(stamps, calendar, message):

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import hintfolio as hf
 from hintfolio.data.checks import check_data, check_posts
 from hintfolio.errors import InputError
 from hintfolio.readers import read_prices
@@ -146,3 +147,94 @@ def test_flat_bars_on_a_weekend_alone_are_not_filler():
         {"time": pd.date_range("2021-11-06", periods=12, freq="h"), "symbol": "A", "close": 1.0}
     )
     assert "weekend" not in [finding.kind for finding in check_data(prices)]
+
+
+def with_bars(prices):
+    """Opens a little off the close before, with a range and volume."""
+    opens = prices["close"].shift().bfill() * np.exp(np.random.default_rng(9).normal(0, 0.003, len(prices)))
+    ends = pd.concat([opens, prices["close"]], axis=1)
+    return prices.assign(open=opens, high=ends.max(axis=1) * 1.004, low=ends.min(axis=1) / 1.004, volume=1e6)
+
+
+def times(prices, factor, columns, rows=300):
+    prices = prices.copy()
+    prices.loc[rows, columns] *= factor
+    return prices
+
+
+@pytest.mark.parametrize(
+    ("spoil", "kind"),
+    [
+        (lambda p: times(p, 100, ["open"]), "unit"),
+        (lambda p: times(p, 0.01, ["open", "low"], rows=0), "unit"),
+        (lambda p: times(p, 0.1, ["open", "low"], rows=599), "spike"),
+        (lambda p: times(p, 0.5, ["open"]).drop(columns=["high", "low"]), "spike"),
+        (lambda p: times(p, 1.2, ["open"]), "spike"),
+        (lambda p: times(p, 2, ["open"], rows=slice(0, 200)), "open-scale"),  # raw before a split
+        (lambda p: times(p, 1.04, ["open"], rows=slice(0, 200)), "open-scale"),  # and before a dividend
+        (lambda p: p.assign(open=1 / p["open"]), "open-scale"),
+    ],
+)
+def test_a_bad_open_stops_a_study_that_could_fill_at_it(spoil, kind):
+    prices = spoil(with_bars(market()))
+    assert [finding.kind for finding in check_data(prices) if finding.blocking] == [kind]
+    with pytest.raises(InputError, match="open"):
+        hf.Study(prices, learner=hf.MovingAverage()).run()
+    assert hf.Study(prices, trading=hf.Trading(fill="next-close")).data.markets
+
+
+def test_a_panic_at_the_open_is_real_if_the_trading_bears_it_out():
+    prices = times(times(with_bars(market()), 0.72, ["open", "low"]), 9, ["volume"])
+    assert kinds(check_data(prices)) == [("spike", False)]
+
+
+def test_volume_alone_does_not_vouch_for_one_bar_at_a_third():
+    prices = times(times(with_bars(market()), 1 / 3, ["open", "high", "low", "close"]), 6, ["volume"])
+    assert ("spike", True) in kinds(check_data(prices))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda close: close.pct_change().fillna(0), 'returns="fraction"'),
+        (lambda close: 100 * np.log(close).diff().fillna(0).round(2), 'returns="percent"'),
+        (lambda close: 1 + close.pct_change().fillna(0), "growth factors"),
+        (lambda close: close - close.median(), "back-adjusted"),
+        (lambda close: close.where(close.index % 50 != 7, -close), "minus sign"),
+    ],
+)
+def test_a_refusal_names_the_real_cause(spoil, cause):
+    prices = market()
+    finding = check_data(prices.assign(close=spoil(prices["close"])))[0]
+    assert finding.blocking
+    assert cause in finding.message
+
+
+def test_a_currency_near_parity_is_no_series_of_returns():
+    prices = market()
+    assert not check_data(prices.assign(close=prices["close"] / prices["close"].mean()))
+
+
+def test_a_doubling_in_a_month_when_the_whole_market_leaps_is_no_split():
+    others = [market(seed, symbol=f"S{seed}") for seed in range(1, 7)]
+    doubled = scaled(market(), 2)
+    assert kinds(check_data(pd.concat([doubled, *others]))) == [("split", True)]
+    assert kinds(check_data(pd.concat([doubled, *(scaled(p, 1.25) for p in others)]))) == [("jump", False)]
+
+
+def test_gaps_in_the_posts_are_blamed_on_their_own_file(tmp_path):
+    prices = market()
+    prices.to_csv(tmp_path / "bars.csv", index=False)
+    prices[:200].assign(text="hello")[["time", "symbol", "text"]].to_csv(tmp_path / "news.csv", index=False)
+    (finding,) = check_data(
+        read_prices(tmp_path / "bars.csv"), hf.read_posts(tmp_path / "news.csv", tz="UTC")
+    )
+    assert finding.message.startswith("news.csv: AAA has no posts after")
+
+
+@pytest.mark.parametrize("source", ["my vendor", {"paths": 3}, None])
+def test_a_source_of_the_users_own_is_left_alone(source):
+    prices = market()
+    prices.attrs["source"] = source
+    assert check_data(prices) == []
+    assert hf.Study(prices).data.read == ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from hintfolio.arrays import Times
 from hintfolio.data.faults import Case, are_returns, post_faults, price_faults
 from hintfolio.data.market import Market
-from hintfolio.data.prices import markets_of, rows_by_symbol
+from hintfolio.data.prices import markets_of, rows_by_symbol, zone_of
 from hintfolio.data.stamps import hours_away
 from hintfolio.data.times import DAY, instants, when
 from hintfolio.errors import InputError, listed, unknown
@@ -24,6 +25,7 @@ KINDS = (
     *("jump", "gap", "stale", "weekend", "false-open", "range", "unfinished", "no-posts", "posts-stop"),
 )
 
+_FEWEST_PEERS, _MOST_PEERS = 5, 100
 _PRICES = ("close", "open", "high", "low")
 
 
@@ -39,7 +41,11 @@ class Finding:
 
 
 def check_data(
-    prices: pd.DataFrame, posts: pd.DataFrame | None = None, *, accept: Iterable[str] = ()
+    prices: pd.DataFrame,
+    posts: pd.DataFrame | None = None,
+    *,
+    accept: Iterable[str] = (),
+    calendar: str | None = None,
 ) -> list[Finding]:
     """The faults in long frames of prices and posts, the blocking ones first.
 
@@ -47,7 +53,7 @@ def check_data(
     finding no longer blocks. A price at or below zero cannot be accepted, as it has no return.
     """
     markets = markets_of(prices[prices["close"].notna()])
-    return check_markets(markets, Provenance.of(prices), posts, accept)
+    return check_markets(markets, Provenance.of(prices), posts, accept, calendar=zone_of(prices) and calendar)
 
 
 def check_markets(
@@ -59,7 +65,7 @@ def check_markets(
     calendar: str | None = None,
     fills_at_open: bool = True,
 ) -> list[Finding]:
-    """`calendar` is that of bars with a zone, which posts are to be placed among."""
+    """`calendar` is given only for bars with a zone."""
     accepted, file, posts_file = accepted_of(accept), _file_of(source), _file_of(Provenance.of(posts))
     posted = {} if posts is None else _post_times(posts)
     matches = match_symbols(posted, [market.symbol for market in markets])
@@ -71,8 +77,11 @@ def check_markets(
             findings += _returns(market, accepted, file)
             continue
         findings += _non_positive(market, source.non_positive, file)
-        cases = [case for case in price_faults(time, market.bars) if fills_at_open or not case.in_opens]
-        findings += _grouped(symbol, [*cases, *_hours(market, calendar)], accepted, file)
+        cases = price_faults(time, market.bars, partial(_typical_move, markets, symbol))
+        cases = [case for case in cases if fills_at_open or not case.in_opens]
+        findings += _grouped(
+            symbol, [*cases, *_hours(market, None if posts is None else calendar)], accepted, file
+        )
         if posts is not None:
             cases = list(post_faults(posted.get(symbol), time, has_others=bool(posted.keys() & {"", "*"})))
             findings += _grouped(symbol, cases, accepted, posts_file)
@@ -138,6 +147,18 @@ def _grouped(symbol: str, cases: list[Case], accepted: set[str], file: str) -> I
         if others := [when(other.time) for other in alike if other is not case]:
             message += f" Also on {listed(others, 3)}."
         yield Finding(kind, symbol, pd.Timestamp(case.time), message, bool(open_))
+
+
+def _typical_move(markets: Sequence[Market], but: str, time: np.datetime64) -> float:
+    """The median log return of the other symbols on the bar at `time`, or 0 if too few have one."""
+    others = [market for market in markets[:_MOST_PEERS] if market.symbol != but]
+    pairs = [
+        market.close[bar - 1 : bar + 1]
+        for market in others
+        if 0 < (bar := np.searchsorted(market.time, time)) < len(market) and market.time[bar] == time
+    ]
+    moves = [np.log(after / before) for before, after in pairs if min(before, after) > 0]
+    return float(np.median(moves)) if len(moves) >= _FEWEST_PEERS else 0.0
 
 
 def _hours(market: Market, calendar: str | None) -> Iterator[Case]:

@@ -53,7 +53,7 @@ class Data:
         provenance = Provenance.of(prices)
         long, notes = _dated(long_prices(prices), calendar, stamps, end)
         zone = zone_of(long)
-        markets = _stamped(markets_of(long), calendar if zone else None, stamps, posts is not None)
+        markets = _stamped(markets_of(long), zone and calendar, stamps, posts is not None)
         if stamps is None and (ended := [market.symbol for market in markets if market.stamps == "end"]):
             notes.append(_END_STAMPS.format(listed(ended), calendar))
         if posts is not None and calendar is not None:
@@ -72,9 +72,10 @@ class Data:
             # Refuse a misspelled calendar now, and not on the day when a signal first needs it.
             last = max(market.time[-1] for market in markets)
             Sessions.around(calendar, last, last)
-        hours = calendar if zone and posts is not None else None
         notes += _unless_blocked(
-            check_markets(markets, provenance, posts, accept, calendar=hours, fills_at_open=fills_at_open)
+            check_markets(
+                markets, provenance, posts, accept, calendar=zone and calendar, fills_at_open=fills_at_open
+            )
         )
         joined = join_tables(markets, tables, calendar, zone)
         sources = (provenance, *map(Provenance.of, (posts, *tables)))

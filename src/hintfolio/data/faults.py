@@ -1,7 +1,7 @@
 """The faults that one symbol's bars and posts can show."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,8 @@ from hintfolio.arrays import Floats, Times
 from hintfolio.data.jumps import Jump, find_jumps
 from hintfolio.data.opens import bad_opens, off_scale, strays
 from hintfolio.data.times import DAY, when
+
+OthersMove = Callable[[np.datetime64], float]  # the usual log return of the other symbols on a bar
 
 _STALE_BARS = 5
 _OPEN_BARS = 40  # so many copied opens in a row are no coincidence
@@ -28,9 +30,9 @@ class Case:
     in_opens: bool = False  # then it matters only to trades that fill at the open
 
 
-def price_faults(time: Times, bars: dict[str, Floats]) -> list[Case]:
+def price_faults(time: Times, bars: dict[str, Floats], others: OthersMove) -> list[Case]:
     """The faults in one symbol's bars, which are oldest first."""
-    return [*_jumps(time, bars), *_calendar(time, bars), *_bar_faults(time, bars)]
+    return [*_jumps(time, bars, others), *_calendar(time, bars), *_bar_faults(time, bars)]
 
 
 def are_returns(close: Floats) -> bool:
@@ -45,14 +47,19 @@ def are_returns(close: Floats) -> bool:
     return bool(np.mean(sides[1:] != sides[:-1]) > 0.35 and np.corrcoef(close[1:], close[:-1])[0, 1] < 0.4)
 
 
-def _jumps(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
+def _jumps(time: Times, bars: dict[str, Floats], others: OthersMove) -> Iterator[Case]:
     is_priced = (bars["close"] > 0) & np.isfinite(bars["close"])
     if not is_priced.all():  # such a price is a finding of its own, and the moves around it mean nothing
         for start, stop in _runs(is_priced, 2):
-            yield from _jumps(time[start:stop], {name: values[start:stop] for name, values in bars.items()})
+            yield from _jumps(
+                time[start:stop], {name: values[start:stop] for name, values in bars.items()}, others
+            )
         return
     for jump in find_jumps(bars):
         before, after = bars["close"][jump.bar - 1 : jump.bar + 1]
+        # A split is one symbol's own. Had the others made the whole move too, they would share the fault.
+        if jump.kind == "split" and 0.15 < others(time[jump.bar]) / np.log(after / before) < 0.7:
+            jump = replace(jump, kind="jump", is_clear=False)
         move = f"goes from {before:.6g} to {after:.6g} on {when(time[jump.bar])}"
         yield Case(jump.kind, time[jump.bar], f"{move}{_meaning(jump)}", jump.is_clear)
     if "open" in bars:
