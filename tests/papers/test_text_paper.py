@@ -47,7 +47,7 @@ def test_a_row_is_a_plain_study_of_its_stocks(board, paper):
 
 
 def test_a_planted_board_bears_the_paper_out(paper):
-    assert "finding holds" in paper.conclusion
+    assert paper.conclusion.startswith("Reproduced: ")
     sizes = paper.committees["rules"]["excess"]
     assert sizes[1] == pytest.approx(paper.outcomes["rules"]["busiest"].excess)
     assert sizes[20] > sizes[1]

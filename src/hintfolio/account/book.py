@@ -1,111 +1,183 @@
-"""The book: equal sleeves, one a symbol, on a common timeline."""
+"""The book: one arm's positions, held in one account."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import tzinfo
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
-from hintfolio.account.fills import Quotes
-from hintfolio.account.ledger import Ledger, keep_ledger
-from hintfolio.arrays import YEAR, Floats, Integers
+from hintfolio.account.allocation import Allocated, allocate
+from hintfolio.account.ledger import NEVER, Ledger, keep_ledger
+from hintfolio.account.terms import Trading
+from hintfolio.account.timeline import Timeline
+from hintfolio.arrays import Floats, Integers
+from hintfolio.compiled import compiled
 
-
-@dataclass(frozen=True, eq=False)
-class Timeline:
-    """Every time at which some symbol has a test bar."""
-
-    quotes: tuple[Quotes, ...]  # of the test bars only
-    index: pd.DatetimeIndex
-    rows: tuple[Integers, ...]  # by symbol: where its bars are in the index
-
-    @classmethod
-    def of(cls, quotes: Sequence[Quotes], zone: tzinfo | None = None) -> Timeline:
-        times = np.unique(np.concatenate([q.time for q in quotes]))
-        index = pd.DatetimeIndex(times, name="time")
-        index = index if zone is None else index.tz_localize("UTC").tz_convert(zone)
-        return cls(tuple(quotes), index, tuple(np.searchsorted(times, q.time) for q in quotes))
-
-    @property
-    def symbols(self) -> list[str]:
-        return [q.symbol for q in self.quotes]
-
-    @cached_property
-    def years(self) -> float:
-        return float((self.index[-1] - self.index[0]).to_timedelta64() / YEAR)
-
-    @property
-    def bars_per_year(self) -> float:
-        return (len(self.index) - 1) / self.years if self.years else np.nan
-
-    @cached_property
-    def alive(self) -> Floats:
-        """How many symbols are between their first and last test bar, by time; at least 1."""
-        count = np.zeros(len(self.index))
-        for rows in self.rows:
-            count[rows[0] : rows[-1] + 1] += 1
-        return np.maximum(count, 1)
-
-    def average(self, series: Iterable[Floats]) -> Floats:
-        """Each symbol's (bar,) series, averaged over the symbols alive. One that is shut that day adds 0."""
-        total = np.zeros(len(self.index))
-        for rows, values in zip(self.rows, series, strict=True):
-            total[rows] += values
-        return total / self.alive
-
-    def frame(self, series: Iterable[Floats]) -> pd.DataFrame:
-        """Each symbol's (bar,) series as a column, NaN where it has no bar."""
-        table = np.full((len(self.rows), len(self.index)), np.nan)
-        for column, rows, values in zip(table, self.rows, series, strict=True):
-            column[rows] = values
-        return pd.DataFrame(table.T, self.index, pd.Index(self.symbols, name="symbol"), copy=False)
+__all__ = ["Book", "Timeline"]
 
 
 @dataclass(frozen=True, eq=False)
 class Book:
-    """Positions, traded at a cost."""
+    """Everything is worked out when it is first read. Tuples are by symbol, and arrays by row."""
 
     timeline: Timeline
-    positions: tuple[Floats, ...]  # by symbol, (bar,)
-    cost: float
+    positions: tuple[Floats, ...]
+    trading: Trading
+    weights: tuple[Floats, ...] | None = None  # shares of the account, to hold in place of an allocation
+    flat_cost: float | None = None  # in place of the symbols' own
+    settled: Allocated | None = None  # targets that are known already
+
+    def __post_init__(self) -> None:
+        if isinstance(self.trading, float):
+            object.__setattr__(self, "flat_cost", self.trading)
+            object.__setattr__(self, "trading", Trading())
+
+    @property
+    def ledgers(self):  # type: ignore[no-untyped-def]
+        from hintfolio.account.trades import round_trips
+
+        books = [self.alone(place) for place in range(len(self.positions))]
+        return [(b.equity, b.ledger.traded, b.ledger.value, round_trips(b)) for b in books]
 
     @cached_property
-    def ledgers(self) -> tuple[Ledger, ...]:
-        pairs = zip(self.positions, self.timeline.quotes, strict=True)
-        return tuple(keep_ledger(held, quotes, self.cost) for held, quotes in pairs)
+    def allocated(self) -> Allocated:
+        if self.settled is not None:
+            return self.settled
+        wanted = self.timeline.cells.gather(self.weights or self.positions).astype(float, copy=False)
+        return allocate(self.timeline, wanted, self.trading, are_weights=self.weights is not None)
 
     @cached_property
+    def targets(self) -> tuple[Floats, ...]:
+        """The share of the account wanted at each close, whether or not the next bar may trade."""
+        return self.timeline.cells.split(self.allocated.targets)
+
+    @cached_property
+    def holdings(self) -> tuple[Floats, ...]:
+        """The targets. With `every`, each is the one that the period's first bar was traded to."""
+        if self.trading.every is None:
+            return self.targets
+        timeline = self.timeline
+        ordered = np.append(self.allocated.targets, 0.0)[timeline.tape.decided]
+        pairs = zip(*map(timeline.cells.split, (ordered, self._is_trading)), strict=True)
+        return tuple(np.append(0.0, own[trades])[np.cumsum(trades)] for own, trades in pairs)
+
+    @property
+    def capped(self) -> float:
+        """The share of the bars on which `max_leverage` binds."""
+        return self.allocated.capped
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        timeline, rebalance = self.timeline, self.trading.rebalance
+        band = NEVER if rebalance == "never" else float(rebalance)
+        targets = self.allocated.targets
+        return keep_ledger(timeline.tape, targets, self._is_trading, self.costs, timeline.interest, band)
+
+    @property
+    def costs(self) -> Floats:
+        """One way, by symbol."""
+        own = self.timeline.costs
+        return own if self.flat_cost is None else np.full(len(own), float(self.flat_cost))
+
+    @property
+    def cost(self) -> float:
+        """The one-way cost, averaged over what was traded."""
+        costs = self.costs
+        if np.ptp(costs) == 0 or not self.turnover.any():
+            return float(np.median(costs))
+        return float(np.average(costs, weights=self.turnover))
+
+    @property
     def equity(self) -> Floats:
-        """The mean of the sleeves by time. A sleeve is cash before its first bar and after its last."""
-        total = np.zeros(len(self.timeline.index))
-        for rows, ledger in zip(self.timeline.rows, self.ledgers, strict=True):
-            total[: rows[0]] += 1
-            total[rows[0] :] += np.repeat(ledger.equity, np.diff(rows, append=len(total)))
-        return total / len(self.ledgers)
+        return self.ledger.equity
 
     @cached_property
     def returns(self) -> Floats:
-        """The book's simple net return by time."""
+        """The simple net return."""
+        return np.where(self.per_equity > 0, self.equity * self.per_equity - 1, 0.0)
+
+    @cached_property
+    def per_equity(self) -> Floats:
+        """What turns a row's money into a share of the equity before it; 0 once the account is ruined."""
         before = np.concatenate([[1.0], self.equity[:-1]])
-        return np.divide(self.equity, before, out=np.ones(len(before)), where=before > 0) - 1
+        return 1 / np.where(before > 0, before, np.inf)
 
     @property
     def growth(self) -> float:
         """What 1 grew to."""
-        return float(np.mean([ledger.equity[-1] for ledger in self.ledgers]))
+        return float(self.equity[-1])
+
+    @property
+    def ruined(self) -> bool:
+        return self.growth <= 0
+
+    @cached_property
+    def turnover(self) -> Floats:
+        """By symbol, all that was traded, in shares of the account."""
+        cells, tape, ledger = self.timeline.cells, self.timeline.tape, self.ledger
+        traded = np.bincount(cells.symbol, np.abs(ledger.traded) * self.per_equity[cells.row])
+        last = tape.departure_cell[tape.is_delisted]
+        sold = np.abs(ledger.value[last]) * self.per_equity[cells.gone[last]]
+        return traded + np.bincount(cells.symbol[last], sold, len(traded))
+
+    def carried(self, per_symbol: Floats) -> Floats:
+        """By row, what the holdings would earn if each symbol returned its `per_symbol` in every bar."""
+        cells = self.timeline.cells
+        earned = _carried(self.ledger.value, cells.previous, cells.symbol, cells.starts, per_symbol)
+        return earned * self.per_equity
 
     def at_cost(self, cost: float) -> Book:
-        return replace(self, cost=cost)
+        return replace(self, flat_cost=cost, settled=self.allocated)
 
     def a_bar_later(self) -> Book:
-        """The same positions, each filled one bar later."""
-        return replace(self, positions=tuple(np.concatenate([[0.0], held[:-1]]) for held in self.positions))
+        """The same holdings, each filled one bar later."""
+        return replace(self, settled=Allocated(self.timeline.cells.before(self.allocated.targets)))
 
     def at_mean_position(self) -> Book:
-        """The asset, held at this book's mean position so far: the same exposure with no timing."""
-        means = (np.cumsum(held) / np.arange(1, len(held) + 1) for held in self.positions)
-        return replace(self, positions=tuple(means))
+        """Each symbol at this book's mean holding so far: the same exposure with no timing."""
+        cells = self.timeline.cells
+        means = _means_so_far(self.allocated.targets, cells.allotment, cells.symbol, len(self.positions))
+        return replace(self, settled=Allocated(means))
+
+    def part(self, places: Sequence[int]) -> Book:
+        """The positions in the symbols at `places`, with an account to themselves."""
+        timeline = Timeline.of([self.timeline.quotes[place] for place in places], self.timeline.index.tz)
+        return Book(timeline, tuple(self.positions[place] for place in places), self.trading)
+
+    def alone(self, place: int) -> Book:
+        """One symbol's positions as shares of an account of its own."""
+        return replace(self.part([place]), trading=self._unallocated)
+
+    @cached_property
+    def _unallocated(self) -> Trading:
+        return replace(self.trading.unsized(), allocation="equal")
+
+    @property
+    def _is_trading(self) -> np.ndarray:
+        return self.timeline.trading_cells(self.trading.every)
+
+
+@compiled
+def _carried(value: Floats, previous: Integers, symbol: Integers, starts: Integers, rate: Floats) -> Floats:
+    earned = np.zeros(len(starts) // 2)
+    for row in range(len(earned)):
+        total = 0.0
+        for cell in range(starts[2 * row], starts[2 * row + 2]):
+            if previous[cell] >= 0:
+                total += value[previous[cell]] * rate[symbol[cell]]
+        earned[row] = total
+    return earned
+
+
+@compiled
+def _means_so_far(targets: Floats, allotment: Floats, symbol: Integers, symbols: int) -> Floats:
+    """The mean is taken in equal shares, so that it shrinks as more symbols list."""
+    means, sums, counts = np.empty(len(targets)), np.zeros(symbols), np.zeros(symbols)
+    for cell in range(len(targets)):
+        own = symbol[cell]
+        sums[own] += targets[cell] / allotment[cell]
+        counts[own] += 1
+        means[cell] = sums[own] / counts[own] * allotment[cell]
+    return means

@@ -1,49 +1,73 @@
-"""The prices at which a symbol's decisions are filled."""
+"""The prices at which a symbol's decisions are filled, and what holding it yields."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
-from hintfolio.account.opens import are_real, are_stale
+from hintfolio.account import halts
+from hintfolio.account.opens import judge_opens
 from hintfolio.account.terms import Fill, Trading
 from hintfolio.arrays import YEAR, Floats, Times
 from hintfolio.data.market import Market
 from hintfolio.errors import InputError, unknown
-from hintfolio.features.own import carried_forward
-
-_ARRAYS = ("time", "close", "price", "at_open", "carry", "borrow")
 
 
 @dataclass(frozen=True, eq=False)
 class Quotes:
-    """What the ledger needs of a market. Every array is (bar,)."""
+    """What the account needs of a market's last bars. Every array is (bar,)."""
 
-    symbol: str
+    market: Market  # whole, as risk is measured on the earlier bars too
     fill: Fill
+    cost: float  # one way
+    has_carry: bool
     time: Times
     close: Floats
     price: Floats  # what a trade made in the bar gets
-    at_open: NDArray[np.bool_]  # whether that is its open
+    at_open: np.ndarray  # whether that is its open
+    no_buy: np.ndarray  # whether the bar is halted, or locked at its upper limit
+    no_sell: np.ndarray
+    relisted: np.ndarray  # whether it follows a gap of years, across which nothing is earned
+    due: Times  # until when the symbol counts as alive without a further bar
     carry: Floats  # what a long position yields from the close before to this one, as a share of its value
     borrow: Floats  # what a short position pays over the same time
-    has_carry: bool
+    rate: Floats  # the yearly interest on cash known at the close; NaN before it is known
 
     @classmethod
     def of(cls, market: Market, trading: Trading, first_window: slice) -> Quotes:
         """The default fill is judged on `first_window` alone, so that later bars cannot change it."""
         fill, at_open = _fill(market, trading.fill, first_window)
-        price = market.close if market.open is None else np.where(at_open, market.open, market.close)
-        years = np.diff(market.time, prepend=market.time[:1]) / YEAR
-        rate = _yearly_carry(market, trading)
-        # The yield of an interval is the one known at its start.
-        carry = np.zeros(len(market)) if rate is None else np.roll(rate, 1) * years
-        borrow = trading.borrow_rate * years
+        no_buy, no_sell = halts.blocked(market)
+        relisted = halts.relisted(market.time)
+        years = _years_held(market.time, relisted)
+        if trading.carry is None and trading.carry_unit != "fraction":
+            _yearly(market, "carry", "carry_unit", trading.carry_unit)
+            raise InputError('`carry_unit` is set, but no column is named. Pass `carry="carry"`.')
+        carry = _yearly(market, trading.carry, "carry_unit", trading.carry_unit)
+        rate = _yearly(market, trading.interest_column, "interest_unit", trading.interest_unit)
         return cls(
-            market.symbol, fill, market.time, market.close, price, at_open, carry, borrow, rate is not None
+            market=market,
+            fill=fill,
+            cost=trading.cost_of(market),
+            has_carry=carry is not None,
+            time=market.time,
+            close=market.close,
+            price=market.close if fill != "next-open" else np.where(at_open, market.open, market.close),  # type: ignore[arg-type]
+            at_open=at_open,
+            no_buy=no_buy,
+            no_sell=no_sell,
+            relisted=relisted,
+            due=halts.due(market.time),
+            carry=_always(0.0, market) if carry is None else accrued(carry, years),
+            borrow=trading.borrow_rate * years if trading.borrow_rate else _always(0.0, market),
+            rate=_always(trading.interest_rate, market) if rate is None else rate,
         )
+
+    @property
+    def symbol(self) -> str:
+        return self.market.symbol
 
     @property
     def lag(self) -> int:
@@ -55,50 +79,69 @@ class Quotes:
         """Bars from a decision until the return that it earns is known."""
         return self.lag + 1
 
+    @property
+    def halted(self) -> np.ndarray:
+        return self.no_buy & self.no_sell
+
     def since(self, start: int) -> Quotes:
-        arrays = {name: getattr(self, name)[start:] for name in _ARRAYS}
-        return replace(self, **arrays)
+        named = {field.name: getattr(self, field.name) for field in fields(self)}
+        arrays = {name: value[start:] for name, value in named.items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays)  # type: ignore[arg-type]
 
     def fill_returns(self) -> Floats:
         """What a long position earned from the fill before to each bar's, with carry; 0 at the first bar."""
-        return np.concatenate([[0.0], self.price[1:] / self.price[:-1] - 1 + self.carry[1:]])
+        earned = self.price[1:] / self.price[:-1] - 1 + self.carry[1:]
+        return np.concatenate([[0.0], np.where(self.relisted[1:], 0.0, earned)])
 
     def training_returns(self, long_only: bool) -> Floats:
-        """For a decision at each bar, the return of a long position from its fill to the next."""
-        earned = self.fill_returns()[1:]
+        """For a decision at each bar, what a long position earns over cash from its fill to the next."""
+        earned = self.fill_returns() - accrued(self.rate, _years_held(self.time, self.relisted))
         if not long_only:
             # Long earns r and short -r - fee, so the choice between them turns on r + fee / 2.
-            earned += self.borrow[1:] / 2
+            earned += self.borrow / 2
+        # An order that had to wait earned nothing.
+        earned = np.where((self.no_buy | self.no_sell)[:-1], 0.0, earned[1:])
         returns = np.full(len(self.price), np.nan)
         returns[: max(len(earned) - self.lag, 0)] = earned[self.lag :]
         return returns
 
 
-def _fill(market: Market, asked: Fill | None, first_window: slice) -> tuple[Fill, NDArray[np.bool_]]:
+def accrued(yearly_rate: Floats, years: Floats) -> Floats:
+    """What each interval yields, at the rate known at its start. The first has no length."""
+    return np.nan_to_num(np.roll(yearly_rate, 1)) * years
+
+
+def _years_held(time: Times, relisted: np.ndarray) -> Floats:
+    return np.where(relisted, 0.0, np.diff(time, prepend=time[:1]) / YEAR)
+
+
+def _always(value: float, market: Market) -> Floats:
+    return np.broadcast_to(value, len(market))
+
+
+def _fill(market: Market, asked: Fill | None, first_window: slice) -> tuple[Fill, np.ndarray]:
     """The fill, and the bars that trade at their open."""
-    opens, never = market.open, np.zeros(len(market), bool)
     if asked == "next-open":
-        if opens is None:
-            raise InputError(f"{market.symbol} has no opens to fill at. Use the fill next-close.")
-        return asked, opens > 0
-    if asked or opens is None or not are_real(opens, market.close, first_window):
-        return asked or "next-close", never
-    return "next-open", (opens > 0) & ~are_stale(opens, market.close)
+        if market.open is None:
+            raise InputError(f'{market.symbol} has no opens to fill at. Pass `fill="next-close"`.')
+        return asked, market.open > 0
+    real = None if asked else judge_opens(market, first_window)
+    return (asked or "next-close", np.zeros(len(market), bool)) if real is None else ("next-open", real)
 
 
-def _yearly_carry(market: Market, trading: Trading) -> Floats | None:
-    name = trading.carry or "carry"
-    if name not in market.columns:
-        if trading.carry or trading.carry_unit != "fraction":
-            raise unknown("extra column", name, market.columns, where=market.symbol)
+def _yearly(market: Market, column: str | None, setting: str, unit: str) -> Floats | None:
+    """A column of yearly rates as fractions, each standing until the next. `setting` names its `unit`."""
+    if column is None:
         return None
-    rate = np.nan_to_num(carried_forward(market.columns[name]))
-    if trading.carry_unit == "percent":
+    if column not in market.columns:
+        raise unknown("extra column", column, market.columns, where=market.symbol)
+    rate = pd.Series(market.columns[column]).ffill().to_numpy()
+    if unit == "percent":
         return rate / 100
     if np.mean(np.abs(rate) > 0.5) > 0.05:
+        most = np.nanmax(np.abs(rate))
         raise InputError(
-            f'{market.symbol}: the column "{name}" reaches {np.abs(rate).max():g}, which as a fraction is '
-            f'{np.abs(rate).max():.0%} a year. If it is in percent, set `carry_unit="percent"`; '
-            "if not, multiply it by 100 and do the same."
+            f'{market.symbol}: the column "{column}" reaches {most:g}, which as a fraction is {most:.0%} a '
+            f'year. If it is in percent, set `{setting}="percent"`; if not, multiply it by 100 first.'
         )
     return rate

@@ -6,6 +6,7 @@ import re
 from dataclasses import replace
 from typing import Any, Literal
 
+from hintfolio.data.instruments import PARTS, cost_from, rate_from
 from hintfolio.data.market import Market
 from hintfolio.errors import InputError
 from hintfolio.settings import NonNegative, Positive, Share, settings
@@ -16,9 +17,7 @@ Allocation = Literal["equal", "risk", "neutral"]
 Period = Literal["week", "month"]
 Unit = Literal["fraction", "percent"]
 
-_RATE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(bps?|%)\s*", re.IGNORECASE)
 _INTEREST = re.compile(r"\s*(-?\d+\.?\d*|-?\.\d+)\s*(bps?|%)?\s*", re.IGNORECASE)
-_PARTS = {"": 1, "%": 100, "bp": 10_000, "bps": 10_000}
 _HIGHEST_INTEREST = 0.2  # beyond this, a bare number was more likely meant in percent
 
 
@@ -60,7 +59,7 @@ class Trading:
 
     def __post_init__(self) -> None:
         cost_from(self.cost)
-        _rate("borrow fee", self.borrow)
+        rate_from("borrow fee", self.borrow)
         if (self.target_volatility or 0) > 2:
             raise InputError(
                 f"`target_volatility` is a fraction: write 0.1 for 10%, not {self.target_volatility:g}."
@@ -90,7 +89,7 @@ class Trading:
         if not isinstance(self.interest, str):
             return self.interest or 0.0
         match = _INTEREST.fullmatch(self.interest)
-        return float(match[1]) / _PARTS[(match[2] or "").lower()] if match else 0.0
+        return float(match[1]) / PARTS[(match[2] or "").lower()] if match else 0.0
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -103,25 +102,8 @@ class Trading:
 
     @property
     def cost_rate(self) -> float:
-        return _rate("cost", self.cost)
+        return cost_from(self.cost)
 
     @property
     def borrow_rate(self) -> float:
-        return _rate("borrow fee", self.borrow)
-
-
-def cost_from(given: object) -> float:
-    """A one-way cost with its unit, as a fraction."""
-    if (rate := _rate("cost", given)) > 0.1:
-        raise InputError(f"A cost of {given} is over 10% a trade. Check its unit: 1bp is 0.01%.")
-    return rate
-
-
-def _rate(what: str, given: object) -> float:
-    match = _RATE.fullmatch(given) if isinstance(given, str) else None
-    if not match:
-        raise InputError(
-            f'The {what} "{given}" needs a unit and cannot be negative. Write it as "2bp" or "0.02%" '
-            '(the same), or "0bp" for none.'
-        )
-    return float(match[1]) / _PARTS[match[2].lower()]
+        return rate_from("borrow fee", self.borrow)

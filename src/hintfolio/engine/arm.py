@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,13 +11,17 @@ import pandas as pd
 
 from hintfolio.account.book import Book
 from hintfolio.account.metrics import Metrics
-from hintfolio.account.sizing import positions
+from hintfolio.account.sizing import sized
 from hintfolio.account.terms import Trading
+from hintfolio.account.timeline import Timeline
+from hintfolio.account.trades import fills
 from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
-from hintfolio.engine.roles import ArmSpec
-from hintfolio.errors import unknown
-from hintfolio.learners.base import Explanation, Forecast
+from hintfolio.engine.placement import Held
+from hintfolio.engine.roles import ArmSpec, Role
+from hintfolio.errors import InputError, unknown
+from hintfolio.learners.base import Explanation, Fit, Forecast
+from hintfolio.learners.baselines import Hold
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +34,35 @@ class Arm:
     markets: tuple[Market, ...]
     trading: Trading
     violations: Mapping[str, float]  # by hint: the root mean square distance from its claim, out of sample
+    beliefs: pd.DataFrame | None = None  # `Fit.trust`
+
+    @classmethod
+    def of_fit(cls, spec: ArmSpec, fit: Fit, timeline: Timeline, trading: Trading) -> Arm:
+        """The arm that trades a learner's scores."""
+        trading = _terms_for(spec, trading)
+        if trading.allocation == "neutral" and len(timeline.quotes) < 2:
+            raise InputError('`allocation="neutral"` sets symbols against each other. Give two or more.')
+        forecasts = tuple(fit.forecasts[symbol] for symbol in timeline.symbols)
+        book = Book(timeline, tuple(sized(forecast.score, trading) for forecast in forecasts), trading)
+        markets = tuple(quotes.market for quotes in timeline.quotes)
+        return cls(spec, book, forecasts, markets, trading, fit.violations, fit.trust)
+
+    @classmethod
+    def of_given(cls, spec: ArmSpec, given: Sequence[Held], timeline: Timeline, trading: Trading) -> Arm:
+        """The arm that trades positions or weights made elsewhere, by symbol."""
+        weights = tuple(held.weights for held in given if held.weights is not None)
+        sizing = replace(trading, sizing="scaled", threshold=0, buffer=0) if weights else trading
+        positions = tuple(sized(held.positions, sizing) for held in given)
+        book = Book(timeline, positions, trading, tuple(sized(own, sizing) for own in weights) or None)
+        forecasts = tuple(Forecast(held.scores[None]) for held in given)
+        return cls(spec, book, forecasts, tuple(quotes.market for quotes in timeline.quotes), trading, {})
+
+    @property
+    def is_portfolio(self) -> bool:
+        """Whether it was given as weights, or is as short as it is long."""
+        source = self.spec.source
+        is_given_so = isinstance(source, Mapping) and any(held.is_portfolio for held in source.values())
+        return is_given_so or self.trading.allocation == "neutral"
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -37,8 +70,22 @@ class Arm:
 
     @cached_property
     def positions(self) -> pd.DataFrame:
-        """What was decided at each close."""
+        """What was decided at each close, as a share of the symbol's allotment."""
         return self.book.timeline.frame(self.book.positions)
+
+    @cached_property
+    def holdings(self) -> pd.DataFrame:
+        """What was decided at each close, as a share of the account."""
+        return self.book.timeline.frame(self.book.holdings)
+
+    @cached_property
+    def trust(self) -> pd.DataFrame | None:
+        """Test bar x hint: the probability of each, given the returns that had ended."""
+        if self.beliefs is None:
+            return None
+        timeline = self.book.timeline
+        known = self.beliefs.reindex(pd.DatetimeIndex(timeline.times), method="ffill")
+        return known.set_axis(timeline.index).rename_axis(columns="hint")
 
     @cached_property
     def agreement(self) -> pd.DataFrame:
@@ -47,12 +94,13 @@ class Arm:
 
     @cached_property
     def equity(self) -> pd.DataFrame:
-        """Each sleeve at each close, from 1. It has no gaps: without a bar, a sleeve keeps its value."""
-        return self.book.timeline.frame(ledger.equity for ledger in self.book.ledgers).ffill().fillna(1.0)
+        """Each symbol's positions traded alone, from 1. Without a bar, it keeps its value."""
+        alone = (self.book.alone(place).equity for place in range(len(self.markets)))
+        return self.book.timeline.frame(alone).ffill().fillna(1.0)
 
     @cached_property
     def returns(self) -> pd.Series:
-        """The whole book's simple net return."""
+        """The account's simple net return."""
         return pd.Series(self.book.returns, self.book.timeline.index, name="return")
 
     @cached_property
@@ -79,23 +127,24 @@ class Arm:
 
     @cached_property
     def trades(self) -> pd.DataFrame:
-        """Every fill. `units` and `cost` are for a sleeve that started at 1."""
-        timeline, parts = self.book.timeline, []
-        for quotes, rows, ledger, held in zip(
-            timeline.quotes, timeline.rows, self.book.ledgers, self.book.positions, strict=True
-        ):
-            bars = np.flatnonzero(ledger.turnover)
-            units = np.diff(ledger.units, prepend=0.0)[bars]
-            fills = {
-                "time": timeline.index[rows[bars]],
-                "symbol": quotes.symbol,
-                "position": held[bars - quotes.lag],
-                "price": quotes.price[bars],
-                "units": units,
-                "cost": np.abs(units) * quotes.price[bars] * self.book.cost,
-            }
-            parts.append(pd.DataFrame(fills))
-        return pd.concat(parts).sort_values("time", kind="stable", ignore_index=True)
+        """Every fill. `units` and `cost` are for an account that started at 1."""
+        return fills(self.book)
+
+    def notes(self) -> Iterator[str]:
+        """Where the account did not hold what was asked, or may not count what was meant."""
+        book, given = self.book, self.spec.source
+        if isinstance(given, Mapping):
+            pairs = zip(book.timeline.symbols, book.positions, strict=True)
+            if count := sum(np.count_nonzero(own != given[s].positions[-len(own) :]) for s, own in pairs):
+                yield f"The terms of trade, such as the sizing or the buffer, changed {count:,} positions."
+        if book.capped:
+            missed = ", so the volatility falls short of its target" if self.trading.target_volatility else ""
+            yield (
+                f"The cap on leverage, a `max_leverage` of {self.trading.max_leverage:g}, binds on "
+                f"{max(book.capped, 0.01):.0%} of the bars{missed}."
+            )
+        if self.trading.carry is None and any("carry" in market.columns for market in self.markets):
+            yield 'The column "carry" is not counted. If it is a yearly yield, pass `carry="carry"`.'
 
     def members(self, symbol: str) -> pd.DataFrame:
         """Each member's score for `symbol`: its test bars x member."""
@@ -115,12 +164,9 @@ class Arm:
         forecasts = tuple(
             Forecast(_row(forecast.members, forecast, member)[None]) for forecast in self.forecasts
         )
-        held = (
-            positions(f.members, m, self.trading)[0] for f, m in zip(forecasts, self.markets, strict=True)
-        )
-        return replace(
-            self, book=replace(self.book, positions=tuple(held)), forecasts=forecasts, violations={}
-        )
+        held = tuple(sized(forecast.members[0], self.trading) for forecast in forecasts)
+        book = Book(self.book.timeline, held, self.trading)
+        return replace(self, book=book, forecasts=forecasts, violations={}, beliefs=None)
 
     @property
     def size(self) -> int:
@@ -129,6 +175,16 @@ class Arm:
 
     def __repr__(self) -> str:
         return f"<Arm: {len(self.book.timeline.index):,} test bars x {len(self.markets):,} symbols>"
+
+
+def _terms_for(spec: ArmSpec, trading: Trading) -> Trading:
+    """A baseline has the same account, and always a full position."""
+    if spec.role is not Role.BASELINE:
+        return trading
+    # Holding everything cannot be neutral.
+    is_equal = isinstance(spec.source, Hold) and trading.allocation == "neutral"
+    allocation = "equal" if is_equal else trading.allocation
+    return replace(trading, sizing="sign", threshold=0, buffer=0, allocation=allocation)
 
 
 def _row(table: Floats | None, forecast: Forecast, member: int | str) -> Floats:

@@ -2,18 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from hintfolio.account.book import Timeline
 from hintfolio.account.metrics import yearly_return
 from hintfolio.account.terms import Trading
+from hintfolio.account.timeline import Timeline
 from hintfolio.engine.arm import Arm
 from hintfolio.errors import unknown
-from hintfolio.evidence.verdict import Verdict
+from hintfolio.evidence.verdict import Difference, Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +25,7 @@ class Findings:
     read: tuple[str, ...]  # a line on each thing that was read from files
     warnings: tuple[str, ...]
     suspicions: tuple[str, ...]  # those of the warnings that point to look-ahead, and may void the verdict
+    differences: Mapping[str, Difference] = field(default_factory=dict, kw_only=True)  # by verdict
 
     def __getitem__(self, name: str) -> Arm:
         if name not in self.arms:

@@ -2,44 +2,73 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
+from hintfolio.account.benchmark import Benchmark
 from hintfolio.engine.arm import Arm
 from hintfolio.engine.roles import Role
-from hintfolio.evidence.difference import between, timing_of
-from hintfolio.evidence.verdict import Verdict, judge
+from hintfolio.evidence.difference import alpha_of, between, timing_of
+from hintfolio.evidence.verdict import Difference, Verdict, judge
 
 
-def verdicts_on(arms: Mapping[str, Arm], tried: int) -> dict[str, Verdict]:
-    """A strategy against its own mean position and against stale posts; a hint against none."""
+class Comparison(NamedTuple):
+    """One arm against another, or against what stands in for one."""
 
-    def having(role: Role) -> list[Arm]:
-        return [arm for arm in arms.values() if arm.spec.role is role]
+    arm: str
+    against: str
+    difference: Difference
 
-    def against_benchmarks(role: Role) -> list[Verdict]:
-        return _family([(arm, arms[str(arm.spec.benchmark)]) for arm in having(role)], tried)
 
-    def against_controls(role: Role) -> list[Verdict]:
-        return _family([(arms[str(arm.spec.control_of)], arm) for arm in having(role)], tried)
+def comparisons_of(arms: Mapping[str, Arm], benchmark: Benchmark | None = None) -> dict[str, Comparison]:
+    """By verdict's name: a strategy's timing, its posts and its alpha; each hint against none.
 
-    verdicts = {}
-    for arm in having(Role.STRATEGY):
-        (timing,) = judge([timing_of(arm.book)], tried)
-        verdicts[arm.spec.name] = replace(timing, arm=arm.spec.name, against="mean-position")
-    for verdict in against_controls(Role.PLACEBO):
-        verdicts["posts"] = verdict
-    noise = {verdict.arm: verdict for verdict in against_controls(Role.NOISE_CONTROL)}
-    false = {arms[v.arm].spec.control_of: v for v in against_benchmarks(Role.FALSE_CONTROL)}
-    for verdict in against_benchmarks(Role.HINTED):
-        verdicts[verdict.arm] = replace(
-            verdict, control=noise[verdict.arm], false_control=false.get(verdict.arm)
+    Alpha comes first for a portfolio, whose claim is to pick symbols more than to time them.
+    """
+    pairs = {}
+    for arm in _having(arms, Role.STRATEGY):
+        pairs[arm.spec.name] = Comparison(arm.spec.name, "mean-position", timing_of(arm.book))
+        for placebo in _having(arms, Role.PLACEBO):
+            pairs["posts"] = _pair(arm, placebo)
+        name, returns = (
+            (benchmark.name, benchmark.returns) if benchmark else ("hold", arms["hold"].book.returns)
         )
-    return verdicts
+        alpha = {"alpha": Comparison(arm.spec.name, name, alpha_of(arm.book, returns))}
+        pairs = alpha | pairs if arm.is_portfolio else pairs | alpha
+    for arm in _having(arms, Role.HINTED):
+        pairs[arm.spec.name] = _pair(arm, arms[str(arm.spec.benchmark)])
+    return pairs
 
 
-def _family(pairs: Sequence[tuple[Arm, Arm]], tried: int) -> list[Verdict]:
-    """Each first arm against its second, adjusted for the number of pairs."""
-    judged = judge([between(arm.book, other.book) for arm, other in pairs], tried) if pairs else []
-    return [
-        replace(verdict, arm=arm.spec.name, against=other.spec.name)
-        for (arm, other), verdict in zip(pairs, judged, strict=True)
-    ]
+def verdicts_on(
+    arms: Mapping[str, Arm],
+    tried: int,
+    pairs: Mapping[str, Comparison] | None = None,
+    earlier: Mapping[str, Sequence[Difference]] | None = None,
+) -> dict[str, Verdict]:
+    """A verdict on each comparison. `earlier` has, by verdict's name, the trials that came before it."""
+    pairs, earlier = pairs or comparisons_of(arms), earlier or {}
+    if not _having(arms, Role.HINTED):
+        return {name: _family([pair], tried, earlier.get(name, ()))[0] for name, pair in pairs.items()}
+    noise = [_pair(arms[str(arm.spec.control_of)], arm) for arm in _having(arms, Role.NOISE_CONTROL)]
+    false = [_pair(arm, arms[str(arm.spec.benchmark)]) for arm in _having(arms, Role.FALSE_CONTROL)]
+    controls = {verdict.arm: verdict for verdict in _family(noise, tried)}
+    opposites = {arms[verdict.arm].spec.control_of: verdict for verdict in _family(false, tried)}
+    trials = list({id(trial): trial for name in pairs for trial in earlier.get(name, ())}.values())
+    return {
+        verdict.arm: replace(verdict, control=controls[verdict.arm], false_control=opposites.get(verdict.arm))
+        for verdict in _family(list(pairs.values()), tried, trials)
+    }
+
+
+def _having(arms: Mapping[str, Arm], role: Role) -> list[Arm]:
+    return [arm for arm in arms.values() if arm.spec.role is role]
+
+
+def _pair(arm: Arm, other: Arm) -> Comparison:
+    return Comparison(arm.spec.name, other.spec.name, between(arm.book, other.book))
+
+
+def _family(pairs: Sequence[Comparison], tried: int, earlier: Sequence[Difference] = ()) -> list[Verdict]:
+    """Verdicts that are corrected for one another."""
+    judged = judge([pair.difference for pair in pairs], tried, earlier) if pairs else []
+    return [replace(v, arm=pair.arm, against=pair.against) for pair, v in zip(pairs, judged, strict=True)]

@@ -9,12 +9,14 @@ from typing import Literal
 
 import numpy as np
 
-from hintfolio.arrays import Floats
+from hintfolio.arrays import Floats, Integers, Times
+from hintfolio.data.spacing import bars_in
 
 Label = Literal["helps", "hurts", "inconclusive", "suspect"]
 
 FEWEST_BARS, FEWEST_CHANGES = 30, 2
-_BLOCK, _FLIPS, _ALPHA = 5, 2000, 0.05
+_FLIPS, _ALPHA = 2000, 0.05
+_BLOCK_DAYS, _ENOUGH_BLOCKS = 5, 200
 _POWER = 0.84  # standard errors beyond the critical value at which an effect is found four times in five
 _NORMAL = NormalDist()
 
@@ -26,8 +28,10 @@ class Difference:
     net: Floats
     undrifted: Floats  # the same, had each symbol's mean return over the test been zero
     cost_saved: Floats  # the part of `net` that comes from paying less
-    changes: int  # dates on which a position changed
+    changes: int | None  # dates on which a position changed; None where the claim is not about timing
     bars_per_year: float
+    time: Times
+    ruined: bool = False  # whether the first arm lost everything, after which its returns of 0 mean nothing
 
 
 @dataclass(frozen=True)
@@ -51,24 +55,52 @@ class Verdict:
     false_control: Verdict | None = None  # its false arm against no hint
 
 
-def judge(differences: Sequence[Difference], tried: int = 0) -> list[Verdict]:
+def judge(
+    differences: Sequence[Difference], tried: int = 0, earlier: Sequence[Difference] = ()
+) -> list[Verdict]:
     """A verdict on each difference. With no real effect, the chance that any of them speaks is under 5%.
 
-    `tried` counts the variants that were tried and dropped before these.
+    `earlier` are variants that were tried and dropped before these, on any dates: they share the flips, so
+    near copies cost little. `tried` counts the variants of which nothing was kept.
     """
-    # Rounding error is not evidence, and a t statistic is blind to scale.
-    series = np.array([(d.net, d.undrifted) for d in differences])  # (difference, series, date)
-    series[np.abs(series) < 1e-12] = 0
-    dates = series.shape[-1]
-    blocks = np.add.reduceat(series, np.arange(0, dates, _BLOCK), axis=-1)
+    block = block_length(differences[0].time)
+    starts = _block_starts(differences[0].time, block, [*differences[1:], *earlier])
+    blocks = np.array(
+        [_block_sums(d, starts) for d in (*differences, *earlier)]
+    )  # (difference, series, block)
     spread = np.sqrt((blocks**2).sum(axis=-1))
     unit_blocks = blocks / np.where(spread > 0, spread, 1)[..., None]
     t = unit_blocks.sum(axis=-1)
-    by_luck = _largest_by_luck(unit_blocks.reshape(-1, blocks.shape[-1]))
+    by_luck = _largest_by_luck(unit_blocks.reshape(-1, len(starts)))
     return [
-        _verdict(difference, series[i].mean(axis=-1), spread[i] / dates, *_significance(t[i], by_luck, tried))
-        for i, difference in enumerate(differences)
+        _verdict(d, blocks[i].sum(axis=-1), spread[i], block, *_significance(t[i], by_luck, tried))
+        for i, d in enumerate(differences)
     ]
+
+
+def block_length(time: Times) -> int:
+    """The bars of a week. A short test on bars within the day takes fewer, down to five."""
+    week = bars_in(_BLOCK_DAYS, time)
+    return min(week, max(len(time) // _ENOUGH_BLOCKS, _BLOCK_DAYS))
+
+
+def _block_starts(time: Times, block: int, others: Sequence[Difference]) -> Times:
+    """The blocks of `time`, and more of the same length for whatever `others` have outside it."""
+    outside = [d.time for d in others if d.time[0] < time[0] or d.time[-1] > time[-1]]
+    beyond = np.unique(np.concatenate([time[:0], *outside]))
+    return np.concatenate(
+        [part[::block] for part in (beyond[beyond < time[0]], time, beyond[beyond > time[-1]])]
+    )
+
+
+def _block_sums(difference: Difference, starts: Times) -> Floats:
+    series = np.array([difference.net, difference.undrifted])
+    series[np.abs(series) < 1e-12] = 0  # rounding error is not evidence, and a t statistic is blind to scale
+    edges: Integers = np.searchsorted(difference.time, starts)
+    is_filled = np.diff(edges, append=series.shape[1]) > 0
+    sums = np.zeros((2, len(starts)))
+    sums[:, is_filled] = np.add.reduceat(series, edges[is_filled], axis=1)
+    return sums
 
 
 def _largest_by_luck(unit_blocks: Floats) -> Floats:
@@ -78,8 +110,8 @@ def _largest_by_luck(unit_blocks: Floats) -> Floats:
     for start in range(0, unit_blocks.shape[1], 512):
         part = unit_blocks[:, start : start + 512]
         bits = rng.integers(0, 256, (part.shape[1], _FLIPS // 8), dtype=np.uint8)
-        t += np.einsum("sb,bf->sf", part, 2.0 * np.unpackbits(bits, axis=1) - 1)
-    return np.sort(np.abs(t).max(axis=0))
+        t += part @ (2.0 * np.unpackbits(bits, axis=1) - 1)
+    return np.sort(np.abs(t).max(axis=0)).round(10)  # the last digits depend on the threads
 
 
 def _significance(t: Floats, by_luck: Floats, tried: int) -> tuple[float, float]:
@@ -94,14 +126,18 @@ def _significance(t: Floats, by_luck: Floats, tried: int) -> tuple[float, float]
     return -_NORMAL.inv_cdf(tail), min(1.0, _ALPHA * _NORMAL.cdf(-weaker) / tail)
 
 
-def _verdict(difference: Difference, means: Floats, errors: Floats, critical: float, p: float) -> Verdict:
-    year = difference.bars_per_year
+def _verdict(
+    difference: Difference, sums: Floats, spreads: Floats, block: int, critical: float, p: float
+) -> Verdict:
+    year, bars, changes = difference.bars_per_year, len(difference.net), difference.changes
+    means, errors = sums / bars, spreads / bars
     low, high = (means - critical * errors).min() * year, (means + critical * errors).max() * year
-    bars = len(difference.net)
     # t cannot pass the root of the number of blocks, however good the timing.
-    testable = bars >= max(FEWEST_BARS, _BLOCK * critical**2) and difference.changes >= FEWEST_CHANGES
+    testable = bars >= max(FEWEST_BARS, block * critical**2) and (
+        changes is None or changes >= FEWEST_CHANGES
+    )
     label: Label = "inconclusive"
-    if testable and (low > 0 or high < 0):
+    if testable and ((low > 0 and not difference.ruined) or high < 0):
         label = "helps" if low > 0 else "hurts"
     effect, cost_saved = float(means[0] * year), float(difference.cost_saved.mean() * year)
     return Verdict(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hintfolio.account.book import Book, Timeline
 from hintfolio.account.terms import Trading
 from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
@@ -118,7 +117,8 @@ def _outcome(result: Result, symbols: Sequence[str]) -> Outcome:
     arm = result["strategy"]
     by_stock = _trials(arm, symbols).mean(axis=1)
     committee = [_excess(arm, symbol, arm.scores[symbol].dropna().to_numpy() > 0) for symbol in symbols]
-    book, placebo = (_part(result[name].book, symbols) for name in ("strategy", "shifted-posts"))
+    places = sorted(map(result.timeline.symbols.index, symbols))
+    book, placebo = (result[name].book.part(places) for name in ("strategy", "shifted-posts"))
     return Outcome(
         by_stock=dict(zip(symbols, by_stock.tolist(), strict=True)),
         p=float(ttest_1samp(by_stock, 0).pvalue) if np.ptp(by_stock) > 0 else np.nan,
@@ -154,9 +154,3 @@ def _committees(arm: Arm, symbols: Sequence[str]) -> pd.DataFrame:
     """By size, the mean over separate committees and its standard error."""
     trials = [pd.Series(_trials(arm, symbols, size).mean(axis=0)) for size in COMMITTEES]
     return pd.DataFrame([{"excess": runs.mean(), "error": runs.sem()} for runs in trials], COMMITTEES)
-
-
-def _part(book: Book, symbols: Sequence[str]) -> Book:
-    places = [book.timeline.symbols.index(symbol) for symbol in sorted(symbols)]
-    timeline = Timeline.of([book.timeline.quotes[place] for place in places])
-    return replace(book, timeline=timeline, positions=tuple(book.positions[place] for place in places))

@@ -5,8 +5,11 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from hintfolio.account.book import Book, Timeline
+from hintfolio.account import exposure as exposures
+from hintfolio.account import trades
+from hintfolio.account.book import Book
 from hintfolio.account.metrics import yearly_return
+from hintfolio.account.timeline import Timeline
 from hintfolio.arrays import YEAR
 from hintfolio.engine.arm import Arm
 from hintfolio.evidence.verdict import Difference
@@ -39,12 +42,33 @@ def by_year(arms: Mapping[str, Arm]) -> pd.DataFrame:
 
 
 def by_symbol(arms: Mapping[str, Arm]) -> pd.DataFrame:
-    """Each sleeve's compounded yearly return, from its own first test bar to its last."""
+    """Each symbol's compounded yearly return when traded alone, from its own first test bar to its last."""
     timeline = _timeline(arms)
     years = np.array([(quotes.time[-1] - quotes.time[0]) / YEAR for quotes in timeline.quotes])
-    growth = {name: [ledger.equity[-1] for ledger in arm.book.ledgers] for name, arm in arms.items()}
+    growth = {name: arm.equity.iloc[-1].to_numpy() for name, arm in arms.items()}
     ends = pd.DataFrame(growth, pd.Index(timeline.symbols, name="symbol"))
     return ends.pow(1 / np.where(years > 0, years, 1), axis=0).mul(np.where(years > 0, 1, np.nan), axis=0) - 1
+
+
+def contributions(arms: Mapping[str, Arm]) -> pd.DataFrame:
+    """Each symbol's part of the account's mean return in a year. With interest, they add up to it."""
+    timeline = _timeline(arms)
+    parts = {name: trades.contributions(arm.book) for name, arm in arms.items()}
+    table = pd.DataFrame(parts, pd.Index(timeline.symbols, name="symbol"))
+    return table * timeline.bars_per_year / len(timeline.index)
+
+
+def exposure(arm: Arm) -> pd.DataFrame:
+    """The long and the short holdings at each close, as shares of the account. Shorts are negative."""
+    return exposures.exposure(arm.book)
+
+
+def risk_shares(arm: Arm) -> pd.DataFrame:
+    """Each group's share of the forecast variance, about once a quarter. Without groups, each symbol's."""
+    shares, groups = exposures.risk_shares(arm.book), [market.instrument.group for market in arm.markets]
+    if not any(groups):
+        return shares
+    return shares.T.groupby(pd.Index([group or "other" for group in groups], name="group")).sum().T
 
 
 def by_cost(arms: Mapping[str, Arm], headline: Arm) -> pd.DataFrame:
@@ -62,12 +86,6 @@ def by_member(arm: Arm) -> tuple[pd.DataFrame, pd.Series]:
     for name, book in _members_alone(arm):
         curves[name], returns[name] = book.equity, yearly_return(book)
     return pd.DataFrame(curves, arm.book.timeline.index), pd.Series(returns, dtype=float)
-
-
-def wiped_out(book: Book) -> list[str]:
-    """The symbols whose sleeves lost everything."""
-    pairs = zip(book.timeline.symbols, book.ledgers, strict=True)
-    return [symbol for symbol, ledger in pairs if ledger.equity[-1] <= 0]
 
 
 def _members_alone(arm: Arm) -> Iterator[tuple[str | int, Book]]:

@@ -66,6 +66,7 @@ def _positions(findings: Findings) -> Iterator[pd.DataFrame]:
                 "arm": name,
                 "score": np.concatenate([forecast.score for forecast in arm.forecasts])[order],
                 "position": np.concatenate(arm.book.positions)[order],
+                "holding": np.concatenate(arm.book.holdings)[order],
             }
         )
 
