@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 from hintfolio.audit.vetting import full_audit, vetted_findings, vetted_plan
 from hintfolio.engine.engine import plan_for
 from hintfolio.engine.findings import Findings
-from hintfolio.engine.placement import Gaps, long_positions
+from hintfolio.engine.placement import Gaps
+from hintfolio.engine.placement_frames import long_positions, long_weights
 from hintfolio.engine.question import Question
 from hintfolio.engine.setup import Setup
+from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Trust
 from hintfolio.settings import settings
@@ -32,6 +34,8 @@ class Study(Setup):
     calendar: the exchange, such as "XNYS". Posts need it.
     stamps: whether an intraday bar's time is its "start" or its "end", where the calendar cannot tell.
     tables: frames of `read_table`, whose columns become inputs from the moment at which each row was known.
+    instruments: a file or frame with `symbol`, and any of `cost`, `group`, `multiplier` and `name`.
+    benchmark: for the verdict on alpha, in place of holding everything: a symbol, its prices or its returns.
     learner: by default `Net()` for `compare`, and `Auto()` for `run`.
     start, end: the bounds of the test period. Training uses the bars before `start` too.
     jobs: threads; by default one for each core.
@@ -57,13 +61,20 @@ class Study(Setup):
         """Does each hint help? It is tested against no hint, beside its noise and false controls."""
         return self.answer(Question("compare", hints, "fixed"))
 
-    def evaluate(self, positions: Any, *, arm: str | None = None, gaps: Gaps | None = None) -> Result:
+    def evaluate(
+        self, positions: Any = None, *, weights: Any = None, arm: str | None = None, gaps: Gaps | None = None
+    ) -> Result:
         """Is the timing of positions made elsewhere real? Each is taken as decided at its bar's close.
 
         positions: the frame of `read_positions`, or a time index and a column for each symbol.
+        weights: in their place, shares of one account. A symbol that is left off a date is sold.
         arm: which of several arms to judge.
         gaps: on a bar with no row, "hold" the position before, or go "flat".
         """
+        if (positions is None) == (weights is None):
+            raise InputError("Give either `positions` or `weights` to evaluate.")
+        if weights is not None:
+            return self.answer(Question("evaluate", weights=long_weights(weights), arm=arm, gaps=gaps))
         return self.answer(Question("evaluate", positions=long_positions(positions), arm=arm, gaps=gaps))
 
     def audit(self, *hints: Hint, trust: Trust = "earned") -> Audit:

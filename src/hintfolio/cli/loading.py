@@ -37,8 +37,14 @@ def study_from(
         tables=frames,
         learner=learner,
         trading=trading,
-        **given(testing),
+        **given(testing) | {"benchmark": benchmark_from(testing.benchmark, reading)},
     )
+
+
+def benchmark_from(named: str | None, reading: Reading) -> pd.DataFrame | str | None:
+    if named is None or not Path(named).is_file():
+        return named
+    return readers.read_prices(named, tz=reading.tz, encoding=reading.encoding)
 
 
 def prices_from(files: Sequence[Path], reading: Reading, extra: Iterable[str] = ()) -> pd.DataFrame:

@@ -117,9 +117,19 @@ class Terms:
     buffer: float | None = None
     """A change of position smaller than this is not traded."""
     target_volatility: float | None = None
-    """Size a full position to this yearly volatility; 0.1 is 10%."""
+    """The whole account's yearly volatility; 0.1 is 10%."""
     max_leverage: float | None = None
-    """The largest position under a volatility target."""
+    """The largest gross holding, as a multiple of the account."""
+    allocation: Literal["equal", "risk", "neutral"] | None = None
+    """How positions share the account: equal, or by risk once there is a volatility target."""
+    rebalance: str | None = None
+    """Trade a holding back once it is off its target by this share (0.1); 0 is every bar; or never."""
+    every: Literal["week", "month"] | None = None
+    """Trade only on the first bar of each."""
+    interest: str | None = None
+    """Earned on cash and paid on leverage: a yearly rate such as 3%, or a column."""
+    interest_unit: Literal["fraction", "percent"] | None = None
+    """The unit of that column."""
     carry: str | None = None
     """The column with a long position's yearly yield."""
     carry_unit: Literal["fraction", "percent"] | None = None
@@ -141,6 +151,10 @@ class Testing:
     """How many variants you tried before this one. It widens the verdict."""
     accept: list[str] | None = None
     """A finding of the data checks that you vouch for, such as split or split:AAPL; or too-good."""
+    instruments: Annotated[Path | None, Parameter(group="Trading")] = None
+    """A file with a row for each symbol: its cost, group, multiplier and name."""
+    benchmark: str | None = None
+    """What alpha is measured against: a symbol of the prices, or a file of prices."""
     stamps: Annotated[Literal["start", "end"] | None, Parameter(group="Reading")] = None
     """Which end of an intraday bar its time is, where the calendar cannot tell."""
 

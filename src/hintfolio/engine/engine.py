@@ -1,14 +1,13 @@
 """The one path from a question to its findings: plan the arms, trade them, and judge them."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
-from hintfolio.account.book import Book
-from hintfolio.account.sizing import positions
+from hintfolio.account.benchmark import Benchmark
 from hintfolio.engine.arm import Arm
 from hintfolio.engine.evaluation import plan_evaluation
 from hintfolio.engine.findings import Findings
@@ -18,9 +17,9 @@ from hintfolio.engine.planning import plan_learning
 from hintfolio.engine.question import Question
 from hintfolio.engine.roles import ArmSpec, Role, compare_arms, run_arms
 from hintfolio.engine.setup import Setup
-from hintfolio.engine.verdicts import verdicts_on
+from hintfolio.engine.verdicts import comparisons_of, verdicts_on
 from hintfolio.errors import InputError
-from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
+from hintfolio.learners.base import Fit, Learner, Subject, Task
 from hintfolio.learners.parts import parts_of
 from hintfolio.naming import package_of
 from hintfolio.walkforward.cluster import backend_for
@@ -41,12 +40,18 @@ def trade(plan: Plan) -> dict[str, Arm]:
 
 
 def findings_of(plan: Plan) -> Findings:
-    arms, setup = trade(plan), plan.setup
+    setup, benchmark = plan.setup, None
+    if setup.benchmark is not None:  # before the training, as it may be refused
+        benchmark = Benchmark.of(setup.benchmark, setup.data.markets, plan.timeline.times)
+    arms = trade(plan)
     # The arms of a comparison are reported as one, even where they came from a file.
     command = "compare" if plan.headline.role is Role.HINTED else plan.question.command
-    notes = (*plan.suspicions, *setup.data.warnings, *plan.notes, *_resized(arms[plan.headline.name]))
-    verdicts = verdicts_on(arms, setup.tried)
-    return Findings(command, arms, verdicts, setup.tried, setup.data.read, notes, plan.suspicions)
+    notes = (*plan.suspicions, *setup.data.warnings, *plan.notes, *arms[plan.headline.name].notes())
+    pairs = comparisons_of(arms, benchmark)
+    verdicts, differences = verdicts_on(arms, setup.tried, pairs), {n: p.difference for n, p in pairs.items()}
+    return Findings(
+        command, arms, verdicts, setup.tried, setup.data.read, notes, plan.suspicions, differences=differences
+    )
 
 
 @contextmanager
@@ -66,21 +71,11 @@ def _libraries(plan: Plan) -> tuple[str, ...]:
 
 
 def _traded(plan: Plan, spec: ArmSpec, task: Task) -> Arm:
-    markets = tuple(subject.market for subject in plan.subjects)
     if isinstance(spec.source, Learner):
         fit = _checked(spec.source.learn(_task_of(spec, task)), spec.source, plan.subjects)
-        forecasts = tuple(fit.forecasts[market.symbol] for market in markets)
-        wanted, violations = [forecast.score for forecast in forecasts], fit.violations
-    else:
-        given = [spec.source[s.market.symbol].since(s.start) for s in plan.subjects]
-        forecasts = tuple(Forecast(held.scores[None]) for held in given)
-        wanted, violations = [held.positions for held in given], {}
-    trading = plan.trading
-    if spec.role is Role.BASELINE:  # the same bars, fills and costs, always at full size
-        trading = replace(trading.unsized(), sizing="sign", threshold=0)
-    held = (positions(scores[None], m, trading)[0] for scores, m in zip(wanted, markets, strict=True))
-    book = Book(plan.timeline, tuple(held), trading.cost_rate)
-    return Arm(spec, book, forecasts, markets, trading, violations)
+        return Arm.of_fit(spec, fit, plan.timeline, plan.trading)
+    given = [spec.source[s.market.symbol].since(s.start) for s in plan.subjects]
+    return Arm.of_given(spec, given, plan.timeline, plan.trading)
 
 
 def _task_of(spec: ArmSpec, task: Task) -> Task:
@@ -108,10 +103,3 @@ def _checked(fit: Fit, learner: Learner, subjects: tuple[Subject, ...]) -> Fit:
                 "its inputs."
             )
     return fit
-
-
-def _resized(arm: Arm) -> Iterator[str]:
-    if isinstance(given := arm.spec.source, Mapping):
-        pairs = zip(arm.markets, arm.book.positions, strict=True)
-        if count := sum(np.count_nonzero(own != given[m.symbol].positions[-len(own) :]) for m, own in pairs):
-            yield f"The terms of trade, such as the sizing or the buffer, changed {count:,} of the positions."

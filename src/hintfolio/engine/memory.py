@@ -9,7 +9,7 @@ import psutil
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Learner, Subject
 
-_LEDGER_BYTES = 120  # a bar of one arm: its score, position, ledger and frames
+_LEDGER_BYTES = 80  # a bar of one arm: its score, position, ledger and frames
 _MEMBER_BYTES = 8
 
 

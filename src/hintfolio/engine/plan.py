@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from hintfolio.account.book import Timeline
 from hintfolio.account.terms import Trading
+from hintfolio.account.timeline import Timeline
 from hintfolio.engine.question import Question
 from hintfolio.engine.roles import ArmSpec, Role
 from hintfolio.engine.setup import Setup

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hintfolio.account.book import Timeline
 from hintfolio.account.fills import Quotes
 from hintfolio.account.sizing import buffer_for
 from hintfolio.account.terms import Trading
+from hintfolio.account.timeline import Timeline
 from hintfolio.data.calendars import closes_are_nominal
 from hintfolio.data.dataset import Data
 from hintfolio.data.market import Market

@@ -22,6 +22,7 @@ class Question:
     hints: tuple[Hint, ...] = ()
     trust: Trust = "earned"
     positions: Any = field(default=None, repr=False)  # with `arm` and `gaps`, what `evaluate` was given
+    weights: Any = field(default=None, repr=False)  # in place of `positions`
     arm: str | None = None
     gaps: Gaps | None = None
 

@@ -1,13 +1,17 @@
 """The data and settings that every question about a study shares."""
 
-from dataclasses import KW_ONLY, field
+from dataclasses import KW_ONLY, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 import pydantic
 
+from hintfolio import readers
 from hintfolio.account.terms import Trading
 from hintfolio.data.dataset import Data
+from hintfolio.data.instruments import instruments_for
 from hintfolio.data.market import Stamps
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Learner
@@ -26,6 +30,8 @@ class Setup:
     calendar: str | None = None
     stamps: Stamps | None = None
     tables: Several[Any] = field(default=(), repr=False)
+    instruments: Path | pd.DataFrame | None = field(default=None, repr=False)
+    benchmark: Any = field(default=None, repr=False)
     learner: Annotated[Learner | None, pydantic.BeforeValidator(as_learner)] = None
     trading: Trading = field(default_factory=Trading)
     start: Any = None
@@ -48,8 +54,8 @@ class Setup:
 
     @cached_property
     def data(self) -> Data:
-        """The checked markets up to `end`, with their posts."""
-        return Data.of(
+        """The checked markets up to `end`, with their posts and instruments."""
+        data = Data.of(
             self.prices,
             self.posts,
             self.calendar,
@@ -61,3 +67,9 @@ class Setup:
             tables=self.tables,
             fills_at_open=self.trading.fill in (None, "next-open"),
         )
+        if self.instruments is None:
+            return data
+        given = self.instruments
+        table = readers.read_instruments(given) if isinstance(given, Path) else given
+        pairs = zip(data.markets, instruments_for([m.symbol for m in data.markets], table), strict=True)
+        return replace(data, markets=tuple(replace(market, instrument=own) for market, own in pairs))
