@@ -74,7 +74,9 @@ def test_a_post_with_no_symbol_counts_once_for_each_cashtag():
 
 
 def test_a_post_with_no_symbol_goes_to_the_only_one():
-    frame = posts(("2015-11-24 12:00", None, "$Z"), ("2015-11-23 12:00", None, None)).drop(columns="symbol")
+    frame = posts(("2015-11-24 12:00", None, "hello"), ("2015-11-23 12:00", None, None)).drop(
+        columns="symbol"
+    )
     assert filed([market()], frame).markets[0].board.posts.tolist() == [1, 1, 0, 0, 0]
 
 
@@ -140,7 +142,7 @@ def test_a_giveaway_is_found_a_second_before_the_close():
     result, rises = leaky_study(-1)
     scores = result["strategy"].scores["SIM1"]
     assert ((scores > 0) == rises[scores.index]).all()
-    assert result.verdict.label == result.verdicts["posts"].label == "helps"
+    assert result.verdict.label == result.verdicts["posts"].label == "suspect"  # found, and too good
 
 
 @pytest.mark.parametrize("seconds", [0, 1])

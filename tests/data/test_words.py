@@ -7,7 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hintfolio.data import words
-from hintfolio.data.words import count_each, count_words, unit_length
+from hintfolio.data.words import Words, as_terms, unit_length
+
+
+def count_each(texts):
+    found = Words.of(texts)
+    return found.counts(np.arange(len(texts)), np.ones(len(texts), int)), found.vocabulary
 
 
 def counted(text):
@@ -29,6 +34,8 @@ def counted(text):
         ("利好，涨5%", "利 好 利好 涨 5"),
         ("上がる 매수를", "上 が る 上が がる 매 수 를 매수 수를"),
         ("बाज़ार", "बाज़ार"),
+        ("+8% (-8%) −.5 EPS -$2 AAPL+1", "<plus> 8 <minus> 8 <minus> 5 eps <minus> 2 aapl <plus> 1"),
+        ("-1 5%-8% Covid-19 2015-11-20 a - 3 C++ up--4", "<minus> 1 5 8 covid 19 2015 11 20 a 3 c up 4"),
         ("", ""),
         (None, ""),
         ("... $ \x00 '", ""),
@@ -40,7 +47,7 @@ def test_words_of_real_posts(text, expected):
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(
-    st.lists(st.text(st.sampled_from("ahtpw:/.$'1é涨ー𠀀🚀🇺 ") | st.characters(codec="utf-8")), max_size=5)
+    st.lists(st.text(st.sampled_from("ahtpw:/.$+-%'1é涨ー𠀀🚀🇺 ") | st.characters(codec="utf-8")), max_size=5)
 )
 def test_a_post_has_the_same_words_whatever_its_neighbours(texts):
     counts, vocabulary = count_each(texts)
@@ -51,9 +58,24 @@ def test_a_post_has_the_same_words_whatever_its_neighbours(texts):
 def test_counting_in_parts_changes_nothing(monkeypatch):
     texts = pa.array(["b a", "C", None, "a A &amp; d", "c"], pa.large_string())
     monkeypatch.setattr(words, "_POSTS_AT_ONCE", 2)
-    counts, vocabulary = count_words(texts, np.array([2, 0, 1, 2, 0]), 4)
-    assert vocabulary.tolist() == ["b", "a", "c", "d"]
-    assert counts.toarray().tolist() == [[0, 0, 2, 0], [0, 0, 0, 0], [1, 3, 0, 1], [0, 0, 0, 0]]
+    found = Words.of(texts)
+    assert found.vocabulary.tolist() == ["b", "a", "c", "d"]
+    counts = found.counts(np.array([0, 4, 2]), np.array([2, 0, 3]))
+    assert counts.toarray().tolist() == [[1, 1, 1, 0], [0, 0, 0, 0], [0, 2, 1, 1]]
+
+
+def test_the_longest_phrase_becomes_one_word_and_none_spans_two_texts():
+    phrases = as_terms(["Not good!", "not good at all", "never seen", "good"])
+    found = Words.of(["not good at all, not good not", "good not good at"]).joined(phrases)
+    assert found.vocabulary[found.codes].tolist() == [
+        "not good at all",
+        "not good",
+        "not",
+        "good",
+        "not good",
+        "at",
+    ]
+    assert found.edges.tolist() == [0, 3, 6]
 
 
 def test_documents_have_unit_length_unless_empty():

@@ -14,7 +14,12 @@ from hintfolio.datasets.board import DOWN_WORDS, UP_WORDS
 
 def study(prices, posts):
     return hf.Study(
-        prices, posts=posts, calendar="XNYS", learner=hf.MaxEnt(), trading=hf.Trading(fill="close")
+        prices,
+        posts=posts,
+        calendar="XNYS",
+        learner=hf.MaxEnt(),
+        trading=hf.Trading(fill="close"),
+        accept="too-good",
     )
 
 
@@ -23,16 +28,14 @@ def test_the_fit_minimises_the_loss_with_each_hints_error_added():
     rng = np.random.default_rng(0)
     texts = [" ".join(rng.choice(list("abcdef"), 4)) for _ in range(90)]
     noon = (prices["time"] + pd.Timedelta(hours=12)).dt.tz_localize("America/New_York")
-    hints = hf.Bullish("A", "unseen"), hf.Synonyms("b", "unseen", weight=3), hf.Opposites("c d", "e")
+    hints = hf.Bullish("A", "unseen"), hf.Synonyms("b", "unseen", weight=3), hf.Opposites("c", "e")
     arm = study(prices, pd.DataFrame({"time": noon, "text": texts})).run(*hints, trust="fixed")["strategy"]
     x = normalize(CountVectorizer(token_pattern=r"\w").fit_transform(texts).log1p()).toarray()
     signs, target = np.sign(np.diff(prices["close"])), 2 * np.arctanh(0.9)
 
     def loss(weights):
-        a, b, c, d, e, _, unseen, constant = weights
-        errors = (
-            (a - target) ** 2 + (unseen - target) ** 2 + 3 * (b - unseen) ** 2 + ((c + d) / 2**0.5 + e) ** 2
-        )
+        a, b, c, _, e, _, unseen, constant = weights
+        errors = (a - target) ** 2 + (unseen - target) ** 2 + 3 * (b - unseen) ** 2 + (c + e) ** 2
         return (
             np.logaddexp(0, -signs * (x[:-1] @ weights[:6] + constant)).sum()
             + (weights @ weights + errors) / 2
@@ -64,7 +67,9 @@ def test_a_true_pair_carries_over_to_new_slang_and_its_false_control_hurts(kind,
     posts["text"] = old.where(posts["time"] < change.tz_localize("UTC"), slang)
     options = {"calendar": "XNYS", "learner": hf.MaxEnt(), "trading": hf.Trading(sizing="scaled")}
     verdict = (
-        hf.Study(prices, posts=posts, start=change, **options).compare(kind("moon", old_words[0])).verdict
+        hf.Study(prices, posts=posts, start=change, accept="too-good", **options)
+        .compare(kind("moon", old_words[0]))
+        .verdict
     )
     assert verdict.label == "helps"
     assert verdict.false_control.label == "hurts"
@@ -88,6 +93,15 @@ def test_a_word_list_is_the_hints_that_it_holds(tmp_path, saved):
     hints = [hf.Bullish("soar"), hf.Bearish("Plunge", "miss"), hf.Bullish("café")]
     hints += [hf.Synonyms("soar", "rally"), hf.Opposites("beat", "miss")]
     assert list(hf.WordList(path).claims()) == [claim for hint in hints for claim in hint.claims()]
+
+
+@pytest.mark.parametrize("above", ["", "Master dictionary, 2024\n", "sep=,\n"])
+def test_a_dictionary_is_read_by_its_named_columns(saved, above):
+    rows = ["Word,Sequence Number,Word Count,Negative,Positive,Litigious", "AARDVARK,1,354,0,0,0"]
+    rows += ["ABLE,2,900,0,2009,0", "FRAUD,3,70,2009,0,2009", "NULL,4,5,2011,0,0", "CLOSED,5,8,-2020,0,0"]
+    hints = hf.Bullish("ABLE"), hf.Bearish("FRAUD", "NULL")
+    claims = hf.WordList(saved(above + "\n".join(rows))).claims()
+    assert list(claims) == [claim for hint in hints for claim in hint.claims()]
 
 
 def test_a_word_list_teaches_like_its_hints_and_has_controls(tmp_path):
@@ -146,11 +160,11 @@ def test_words_come_one_by_one_or_as_a_list():
     )
 
 
-def test_a_chinese_word_is_taught_through_its_characters():
+def test_a_chinese_word_is_found_inside_a_sentence():
     prices, posts = simulate_board(100)
     posts["text"] = posts["text"].str.replace("soar", "今天涨停了")
     arm = study(prices, posts).run(hf.Bullish("涨停"), trust="fixed")["strategy"]
-    assert {word for word, _ in arm.explanations["SIM1"][0].rows[:3]} == {"涨", "停", "涨停"}
+    assert arm.explanations["SIM1"][0].rows[0][0] == "涨停"
 
 
 def test_networks_refuse_word_hints():

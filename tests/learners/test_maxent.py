@@ -120,12 +120,23 @@ def test_it_finds_the_planted_words():
     assert result.verdict.label == result.verdicts["posts"].label == "helps"
 
 
-def test_the_placebo_is_the_same_posts_100_bars_later():
-    prices, _ = simulate_board(220, posts_per_day=1)
-    texts = random_texts(220, np.random.default_rng(2))
-    placebo = run(prices, daily_posts(prices, texts))["shifted-posts"].scores
-    delayed = run(prices, daily_posts(prices, [""] * 100 + texts[:-100]))["strategy"].scores
-    np.testing.assert_allclose(placebo, delayed, atol=1e-9)
+def test_an_unchanged_day_is_neither_a_rise_nor_a_fall():
+    moves = np.resize([1, 0, -1, 0, 1, 1, -1, 0], 300)
+    prices = simulate_board(300, posts_per_day=1)[0][["time"]].assign(close=100.0 + moves.cumsum())
+    assert (run(prices, daily_posts(prices, "same words"))["strategy"].positions == 1).all(axis=None)
+
+
+@pytest.mark.parametrize("longest", [60, 1000])
+def test_a_board_that_is_mostly_silent_is_solved(longest):
+    rng, days = np.random.default_rng(3), 400
+    prices, texts = simulate_board(days, posts_per_day=1)[0], random_texts(days, rng, empty=0.8)
+    texts[100:220] = [""] * 120
+    learner = hf.MaxEnt(schedule=hf.WalkForward(52, 1, expanding=True, longest=longest))
+    scores = run(prices, daily_posts(prices, texts), learner)["strategy"].scores["SIM1"]
+    x, ups = features(texts), np.diff(prices["close"]) > 0
+    trained = {day: slice(max(day - longest, 0), day) for day in range(52, days, 3)}
+    expected = [np.tanh(x[day] @ newton(x[past], ups[past], 1.0) / 2) for day, past in trained.items()]
+    np.testing.assert_allclose(scores[::3], expected, rtol=0, atol=5e-7)
 
 
 def test_it_needs_posts_and_a_window_that_fits(monkeypatch):
@@ -151,7 +162,13 @@ def test_probabilities_match_scikit_learn_on_real_posts(shared, name, calendar, 
     scores = study.run()["strategy"].scores[symbol].to_numpy()
     (market,) = study.data.markets
     x = normalize(market.board.counts[market.board.first :].log1p())
-    ups = np.diff(market.close[market.board.first :]) > 0
-    model = LogisticRegression(solver="liblinear", dual=True, tol=1e-12)
-    expected = [model.fit(x[:t], ups[:t]).predict_proba(x[[t]])[0, 1] for t in range(52, x.shape[0], 17)]
+    sides = np.sign(np.diff(market.close[market.board.first :]))
+
+    def chance(t):
+        # Each day is there as a rise and as a fall, so that an unchanged one can be half of each.
+        rows, weights = np.tile(np.arange(t), 2), np.append(1 + sides[:t], 1 - sides[:t]) / 2
+        model = LogisticRegression(solver="liblinear", dual=True, tol=1e-12)
+        return model.fit(x[rows], np.repeat([1, 0], t), weights).predict_proba(x[[t]])[0, 1]
+
+    expected = [chance(t) for t in range(52, x.shape[0], 17)]
     np.testing.assert_allclose((scores[::17] + 1) / 2, expected, rtol=0, atol=1e-7)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import call
@@ -12,17 +12,22 @@ from operator import call
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from hintfolio.arrays import Integers, Times
+from hintfolio.arrays import Floats, Integers, Times
 from hintfolio.data.board import Board
 from hintfolio.data.calendars import Sessions, bar_closes
 from hintfolio.data.market import Market
-from hintfolio.data.words import cashtags, count_unnamed, count_words
+from hintfolio.data.post_copies import are_original
+from hintfolio.data.post_owners import WHOLE_MARKET, find_owners
+from hintfolio.data.words import Words
 from hintfolio.errors import InputError, counted, listed
+from hintfolio.readers.post_scores import score_columns
 
 _DAY = np.timedelta64(1, "D")
+_PRICES = ("open", "high", "low", "close", "volume")
 _LEFT_OUT = {
-    "unnamed": "with no symbol and no cashtag of one in the study",
+    "unnamed": "with no symbol, and no cashtag or name of one in the study",
     "other": "about symbols that are not in the study",
     "early": "from before their symbol's first bar",
     "late": "from after their symbol's last close",
@@ -53,7 +58,7 @@ class _Closes:
         first, stop = np.searchsorted(market.time, span + np.array([-7, 7]) * _DAY).tolist()
         first = max(first - 1, 0)
         time = market.time[first : stop + 1]
-        closes = bar_closes(time, calendar, zoned=zoned)
+        closes = bar_closes(time, calendar, zoned=zoned, stamps=market.stamps)
         if zoned:
             return cls(first, closes, time[0], 0)
         sessions = Sessions.around(calendar, time[0], time[-1])
@@ -66,6 +71,38 @@ class _Closes:
         return np.searchsorted(self.closes, times, side="right")
 
 
+@dataclass(frozen=True, eq=False)
+class _Posts:
+    """The columns of all posts."""
+
+    texts: pa.Array
+    is_general: NDArray[np.bool_]
+    scores: Mapping[str, Floats]
+    has_vocabulary: bool
+
+    def filed(self, market: Market, rows: Integers, bars: Integers, opened: int) -> Market:
+        """`market`, with the posts in `rows` on its `bars`, which are in order."""
+        if not len(rows):
+            columns = {name: np.zeros(len(market)) for name in self.scores}
+            return replace(market, board=None, columns={**market.columns, **columns})
+        text = (Words.of if self.has_vocabulary else Words.unnamed)(self.texts.take(rows))
+        posts = np.bincount(bars, minlength=len(market))
+        starts, scores = posts.cumsum() - posts, {}
+        if self.scores:
+            counts = are_original(text, starts, posts)
+            for name, values in self.scores.items():
+                scores[name] = _means(values[rows][counts], bars[counts], len(market))
+        board = Board(text, self.is_general[rows], starts, posts, int(bars[0]), opened, scores)
+        return replace(market, board=board, columns={**market.columns, **board.columns})
+
+
+def _means(values: Floats, bars: Integers, length: int) -> Floats:
+    """By bar, the mean of the values that are numbers, or NaN."""
+    known = np.isfinite(values)
+    counts = np.bincount(bars[known], minlength=length)
+    return np.bincount(bars[known], values[known], length) / np.where(counts > 0, counts, np.nan)
+
+
 def file_posts(
     markets: Sequence[Market],
     posts: pd.DataFrame,
@@ -75,7 +112,7 @@ def file_posts(
     vocabulary: bool = True,
     run: Callable[[list[partial[Market]], int], Iterable[Market]] = lambda work, _: map(call, work),
 ) -> Filing:
-    """Give each market the board of its `posts`: a frame of `time`, `text` and, optionally, `symbol`.
+    """Give each market the board of its `posts`: a frame of `time`, `text` or scores, and perhaps `symbol`.
 
     Without a `vocabulary` all words count as one. `run` does the jobs, given them and their number.
     """
@@ -87,21 +124,28 @@ def file_posts(
     times = _times(posts)
     span = np.array([times.min(), times.max()])
     closes = [_Closes.of(market, calendar, zoned, span) for market in markets]
-    texts = pa.chunked_array(
-        pa.array(posts["text"].astype("string[pyarrow]"), pa.large_string())
-    ).combine_chunks()
-    rows, left_out = _rows_by_symbol(posts, texts, [market.symbol for market in markets])
-    work = []
-    for market, known, unordered in zip(markets, closes, rows, strict=True):
+    written = posts["text"] if "text" in posts else pd.Series("", posts.index)
+    texts = pa.chunked_array(pa.array(written.astype("string[pyarrow]"), pa.large_string())).combine_chunks()
+    owners = find_owners(posts, texts, markets)
+    scores = {
+        name: posts.rename(columns=str)[name].to_numpy(float, na_value=np.nan)
+        for name in score_columns(posts)
+    }
+    if taken := sorted(scores.keys() & {*_PRICES, *(name for market in markets for name in market.columns)}):
+        raise InputError(f'The posts and the prices both have a column "{taken[0]}". Rename or drop one.')
+    source = _Posts(texts, owners.is_general, scores, vocabulary or bool(scores))
+    work, left_out = [], owners.left_out
+    for market, known, unordered in zip(markets, closes, owners.rows, strict=True):
         own = unordered[np.argsort(times[unordered], kind="stable")]
         bars = known.bars(times[own])
         early, late = times[own] < known.opening, bars == len(known.closes)
-        left_out.update(early=int(early.sum()), late=int(late.sum()))
-        kept = ~(early | late)
-        work.append(partial(_with_board, market, texts, own[kept], known.first + bars[kept], vocabulary))
+        is_own = ~owners.is_general[own]
+        left_out.update(early=int(early[is_own].sum()), late=int(late[is_own].sum()))
+        kept, opened = ~(early | late), known.first + int(known.bars(span)[0])
+        work.append(partial(source.filed, market, own[kept], known.first + bars[kept], opened))
     filed = tuple(run(work, len(work)))
     if all(market.board is None for market in filed):
-        raise _no_overlap(markets, posts, span, any(map(len, rows)))
+        raise _no_overlap(markets, posts, span, any(map(len, owners.rows)))
     ends = [
         market.time[known.first + bar]
         for market, known in zip(markets, closes, strict=True)
@@ -112,8 +156,15 @@ def file_posts(
 
 
 def _times(posts: pd.DataFrame) -> Times:
-    if not isinstance(posts, pd.DataFrame) or not {"time", "text"} <= set(posts.columns):
-        raise InputError("posts must be a frame with the columns time and text. Read a file with read_posts.")
+    if (
+        not isinstance(posts, pd.DataFrame)
+        or "time" not in posts
+        or not ("text" in posts or score_columns(posts))
+    ):
+        raise InputError(
+            "posts must be a frame with the columns time and text, or scores in place of text. "
+            "Read a file with read_posts."
+        )
     if posts.empty:
         raise InputError("There are no posts: the frame is empty. Check the file, or leave out `posts`.")
     if not isinstance(posts["time"].dtype, pd.DatetimeTZDtype):
@@ -129,48 +180,9 @@ def _times(posts: pd.DataFrame) -> Times:
     return times
 
 
-def _rows_by_symbol(
-    posts: pd.DataFrame, texts: pa.Array, symbols: Sequence[str]
-) -> tuple[Sequence[Integers], Counter[str]]:
-    """For each symbol the rows of its posts, and how many posts belong to none."""
-    places = {ticker(symbol): place for place, symbol in enumerate(symbols)}
-    places |= {symbol: place for place, symbol in enumerate(symbols)}
-
-    def place_of(name: str) -> int:
-        return places.get(name, places.get(ticker(name), other if name.strip() else unnamed))
-
-    other, unnamed = len(symbols), len(symbols) + 1
-    codes, names = pd.factorize(posts["symbol"]) if "symbol" in posts else (np.full(len(posts), -1), [])
-    owners = np.array([*(place_of(str(name)) for name in names), unnamed])[codes]
-    if len(symbols) == 1:
-        owners[owners == unnamed] = 0
-    rows, loose = np.arange(len(posts)), np.flatnonzero(owners == unnamed)
-    if len(loose):
-        sources, tags = cashtags(texts.take(loose))
-        coded = tags.dictionary_encode()
-        about = np.array([place_of(tag) for tag in coded.dictionary.to_pylist()], int)[
-            coded.indices.to_numpy()
-        ]
-        # A post counts once for each symbol that it names, however often it does.
-        tagged, about = np.divmod(np.unique((loose[sources] * other + about)[about < other]), other)
-        owners[tagged] = unnamed + 1
-        rows, owners = np.append(rows, tagged), np.append(owners, about)
-    sizes = np.bincount(owners, minlength=unnamed + 1)
-    groups = np.split(rows[np.argsort(owners, kind="stable")], np.cumsum(sizes))
-    return groups[:other], Counter(other=int(sizes[other]), unnamed=int(sizes[unnamed]))
-
-
 def ticker(name: str) -> str:
     """One spelling for BRK-B, brk.b and $BRK_B."""
     return "$" + re.sub("[_-]", ".", name.strip().removeprefix("$").casefold())
-
-
-def _with_board(market: Market, texts: pa.Array, rows: Integers, bars: Integers, named: bool) -> Market:
-    if not len(rows):
-        return replace(market, board=None)
-    counts, vocabulary = (count_words if named else count_unnamed)(texts.take(rows), bars, len(market))
-    posts = np.bincount(bars, minlength=len(market))
-    return replace(market, board=Board(counts, vocabulary, posts, int(bars.min())))
 
 
 def _no_overlap(markets: Sequence[Market], posts: pd.DataFrame, span: Times, any_named: bool) -> InputError:
@@ -182,10 +194,13 @@ def _no_overlap(markets: Sequence[Market], posts: pd.DataFrame, span: Times, any
             "Give prices and posts for the same dates."
         )
     named = [str(name) for name in posts["symbol"].dropna().unique()] if "symbol" in posts else []
-    about = f"They are about {listed(named)}" if named else "They have no symbol, and no cashtag of these"
+    about = (
+        f"They are about {listed(named)}" if named else "They have no symbol, and no cashtag or name of these"
+    )
     return InputError(
         f"No post is about {listed([market.symbol for market in markets])}. {about}. "
-        "Spell the symbols alike in the prices and the posts."
+        "Spell the symbols alike in the prices and the posts, or give each its name in `instruments`. "
+        f'A post about the whole market has the symbol "{WHOLE_MARKET}".'
     )
 
 

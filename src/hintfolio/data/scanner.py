@@ -9,23 +9,26 @@ from hintfolio.arrays import Integers
 from hintfolio.compiled import compiled
 
 LINK = "<link>"
+SIGNS = ("<plus>", "<minus>")  # a number's sign is a word of its own, so that "-8%" says something of "-7%"
 
-_OTHER, _LETTER, _DIGIT, _MARK, _APOSTROPHE, _SYLLABLE, _EMOJI, _HALF_FLAG = range(8)
+_OTHER, _LETTER, _DIGIT, _MARK, _APOSTROPHE, _PLUS, _MINUS, _SYLLABLE, _EMOJI, _HALF_FLAG = range(10)
 # A character is of the last kind that it matches.
 _KINDS = {
     _LETTER: r"\p{L}",
     _DIGIT: r"\p{N}",
     _MARK: r"[\p{M}--\p{Variation_Selector}--\p{Enclosing_Mark}]",
     _APOSTROPHE: "['’]",
+    _PLUS: "[+\uff0b]",
+    _MINUS: "[-\u2013\u2212\uff0d]",
     _SYLLABLE: r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー]",
     _EMOJI: r"\p{Extended_Pictographic}",
     _HALF_FLAG: r"\p{Regional_Indicator}",
 }
 _CODE_POINTS = 0x20000  # those above are rare Chinese characters, and then none that make words
-_LINK, _HTTP, _HTTPS, _WWW = (
-    np.frombuffer(s.encode(), np.uint8) for s in (LINK, "http://", "https://", "www.")
+_LINK, _PLUS_WORD, _MINUS_WORD, _HTTP, _HTTPS, _WWW = (
+    np.frombuffer(s.encode(), np.uint8) for s in (LINK, *SIGNS, "http://", "https://", "www.")
 )
-_SPACE, _DOLLAR, _DOT, _COMMA, _DASH, _UNDERSCORE = b" $.,-_"
+_SPACE, _DOLLAR, _DOT, _COMMA, _DASH, _UNDERSCORE, _PERCENT = b" $.,-_%"
 
 
 @cache
@@ -47,7 +50,7 @@ def scan(text: Integers, edges: Integers, kinds: Integers) -> tuple[Integers, In
     every pair of neighbours.
     """
     size = edges[-1] - edges[0]
-    words, ends = np.empty(3 * size, np.uint8), np.empty(size + 1, np.int64)
+    words, ends = np.empty(4 * size, np.uint8), np.empty(size + 1, np.int64)
     counts, found = np.empty(len(edges) - 1, np.int64), 0
     ends[0] = 0
     for post in range(len(counts)):
@@ -68,6 +71,13 @@ def scan(text: Integers, edges: Integers, kinds: Integers) -> tuple[Integers, In
             elif text[at] == _DOLLAR and at != word_end and _letters_end(text, end, stop) > end:
                 end = _cashtag_end(text, end, stop)
                 found = _add(words, ends, found, text, at, end)
+            elif kind in (_PLUS, _MINUS) and _is_number(text, end, stop):
+                # A dash that follows a word joins it to the next, as in 5%-8% or Covid-19.
+                joins = word_end >= 0 and (at == word_end or text[at - 1] in (_PERCENT, _DASH))
+                if kind == _PLUS:
+                    found = _add(words, ends, found, _PLUS_WORD, 0, len(_PLUS_WORD))
+                elif not joins:
+                    found = _add(words, ends, found, _MINUS_WORD, 0, len(_MINUS_WORD))
             elif kind >= _SYLLABLE:
                 following, pair_end = _character(text, end, stop, kinds)
                 if kind == following == _HALF_FLAG:
@@ -115,7 +125,7 @@ def _word_end(text: Integers, at: int, stop: int, kinds: Integers) -> int:
 @compiled
 def _cashtag_end(text: Integers, at: int, stop: int) -> int:
     """Letters and digits, and perhaps a class of shares: $BRK.B."""
-    while at < stop and (_is_letter(text[at]) or 48 <= text[at] <= 57):
+    while at < stop and (_is_letter(text[at]) or _is_digit(text[at])):
         at += 1
     end = _letters_end(text, at + 1, stop)
     return end if 1 < end - at <= 3 and text[at] in (_DOT, _DASH, _UNDERSCORE) else at
@@ -131,6 +141,18 @@ def _letters_end(text: Integers, at: int, stop: int) -> int:
 @compiled
 def _is_letter(byte: int) -> bool:
     return 97 <= byte | 32 <= 122
+
+
+@compiled
+def _is_digit(byte: int) -> bool:
+    return 48 <= byte <= 57
+
+
+@compiled
+def _is_number(text: Integers, at: int, stop: int) -> bool:
+    """Whether 8, .8 or $8 starts here."""
+    at += at < stop and text[at] in (_DOLLAR, _DOT)
+    return at < stop and _is_digit(text[at])
 
 
 @compiled

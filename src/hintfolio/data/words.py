@@ -5,57 +5,87 @@ from __future__ import annotations
 import html
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array
 
 from hintfolio.arrays import Integers
+from hintfolio.compiled import compiled
 from hintfolio.data.scanner import character_kinds, scan
 
 _POSTS_AT_ONCE = 20_000  # bounds the memory that uncounted words take
 
 
-def count_words(texts: pa.Array, rows: Integers, height: int) -> tuple[csr_array, NDArray[np.object_]]:
-    """Counts as (row, word), with each text added to its row, and the words as they first occur."""
-    parts, spellings = [], []
-    for sources, codes, spelled in _words(texts):
-        ones = np.ones(len(codes), np.int32)
-        parts.append(csc_array((ones, (rows[sources], codes)), (height, len(spelled))).tocoo())
-        spellings.append(spelled)
-    words = pa.concat_arrays(spellings).dictionary_encode()
-    columns = words.indices.to_numpy()
-    by_part = np.split(columns, np.cumsum([len(spelled) for spelled in spellings[:-1]], dtype=int))
-    places = (
-        np.concatenate([part.row for part in parts], dtype=np.int32),
-        np.concatenate([own[part.col] for own, part in zip(by_part, parts, strict=True)]),
-    )
-    counts = csc_array(
-        (np.concatenate([part.data for part in parts]), places), (height, len(words.dictionary))
-    )
-    return counts.tocsr(), words.dictionary.to_numpy(zero_copy_only=False)
+@dataclass(frozen=True, eq=False)
+class Words:
+    """The words of some texts, in the order in which they were written."""
+
+    vocabulary: NDArray[np.object_]  # each word once, as they first occur
+    codes: Integers  # every word's place in the vocabulary
+    edges: Integers  # (text + 1,): where each text's words begin in `codes`
+
+    @classmethod
+    def of(cls, texts: pa.Array | Sequence[str]) -> Words:
+        texts = pa.array(texts, pa.large_string()) if isinstance(texts, Sequence) else texts
+        lengths, codes, spellings = zip(*_words(texts), strict=True)
+        words = pa.concat_arrays(spellings).dictionary_encode()
+        by_part = np.split(
+            words.indices.to_numpy(), np.cumsum([len(part) for part in spellings[:-1]], dtype=int)
+        )
+        return cls(
+            words.dictionary.to_numpy(zero_copy_only=False),
+            np.concatenate([places[part] for places, part in zip(by_part, codes, strict=True)]),
+            _edges(lengths),
+        )
+
+    @classmethod
+    def unnamed(cls, texts: pa.Array) -> Words:
+        """All words as one. It is three times as fast, where only their number matters."""
+        edges = _edges([lengths for _, lengths in _scanned(texts)])
+        return cls(np.array([""], object), np.zeros(edges[-1], np.int32), edges)
+
+    def counts(self, starts: Integers, sizes: Integers) -> csr_array:
+        """Counts as (row, word), where a row holds `sizes` texts from its `starts` on."""
+        first, stop = self.edges[starts], self.edges[starts + sizes]
+        arrays = _counted(self.codes, first, stop, len(self.vocabulary))
+        return csr_array(arrays, (len(starts), len(self.vocabulary)))
+
+    def joined(self, phrases: Sequence[str]) -> Words:
+        """The same texts, in which each of `phrases` is one word. They are spelled as by `as_terms`.
+
+        Where two begin at the same word, the longer is taken.
+        """
+        phrases = sorted((phrase for phrase in phrases if " " in phrase), key=len, reverse=True)
+        if not phrases:
+            return self
+        parts = [phrase.split(" ") for phrase in phrases]
+        wanted = pd.Index(self.vocabulary, dtype=object).get_indexer(list(chain(*parts)))
+        bounds = _edges([np.array([len(part) for part in parts])])
+        codes, edges = _joined(self.codes, self.edges, wanted, bounds, len(self.vocabulary))
+        return Words(np.append(self.vocabulary, np.array(phrases, object)), codes, edges)
 
 
-def count_unnamed(texts: pa.Array, rows: Integers, height: int) -> tuple[csr_array, NDArray[np.object_]]:
-    """As `count_words`, but all words are one. It is three times as fast, where only their number matters."""
-    lengths = np.concatenate([counts for _, _, counts in _scanned(texts)])
-    return csr_array(np.bincount(rows, lengths, height).astype(np.int32)[:, None]), np.array([""], object)
-
-
-def count_each(texts: Sequence[str]) -> tuple[csr_array, NDArray[np.object_]]:
-    """Counts as (text, word), and the words."""
-    return count_words(pa.array(texts, pa.large_string()), np.arange(len(texts)), len(texts))
+def as_terms(texts: Sequence[str]) -> list[str]:
+    """Each text's words with a space between them: "Not GOOD!" is "not good"."""
+    words = Words.of(texts)
+    spelled = words.vocabulary[words.codes].tolist()
+    return [" ".join(spelled[start:stop]) for start, stop in pairwise(words.edges.tolist())]
 
 
 def cashtags(texts: pa.Array) -> tuple[Integers, pa.Array]:
     """Every cashtag, after the position of its text."""
-    positions, tags = [], []
-    for sources, codes, spelled in _words(texts):
+    positions, tags, first = [], [], 0
+    for lengths, codes, spelled in _words(texts):
         is_tag = pc.starts_with(spelled, "$").to_numpy(zero_copy_only=False)[codes]
-        positions.append(sources[is_tag])
+        positions.append(first + np.repeat(np.arange(len(lengths)), lengths)[is_tag])
         tags.append(spelled.take(codes[is_tag]))
+        first += len(lengths)
     return np.concatenate(positions), pa.concat_arrays(tags)
 
 
@@ -67,16 +97,60 @@ def unit_length(counts: csr_array) -> csr_array:
     return csr_array((values, counts.indices, counts.indptr), counts.shape)
 
 
+def _edges(lengths: Sequence[Integers]) -> Integers:
+    return np.concatenate([[0], *lengths]).cumsum()
+
+
+@compiled
+def _counted(codes: Integers, first: Integers, stop: Integers, words: int) -> tuple[Integers, ...]:
+    """The counts, columns and row edges of a sparse table, whose rows are the stretches `first` to `stop`."""
+    size = (stop - first).sum()
+    counts, columns = np.zeros(size, np.int32), np.empty(size, np.int32)
+    edges, entries, filled = np.zeros(len(first) + 1, np.int32), np.full(words, -1), 0
+    for row in range(len(first)):
+        for code in codes[first[row] : stop[row]]:
+            if entries[code] < edges[row]:
+                entries[code], columns[filled] = filled, code
+                filled += 1
+            counts[entries[code]] += 1
+        edges[row + 1] = filled
+    return counts[:filled].copy(), columns[:filled].copy(), edges
+
+
+@compiled
+def _joined(
+    codes: Integers, edges: Integers, wanted: Integers, bounds: Integers, words: int
+) -> tuple[Integers, Integers]:
+    """Phrase p is `wanted[bounds[p]:bounds[p + 1]]`, with -1 for an unknown word. Its code is `words` + p."""
+    # The phrases that begin with the same word are chained together, in their order.
+    first, following = np.full(words + 1, -1), np.full(len(bounds) - 1, -1)
+    for phrase in range(len(following) - 1, -1, -1):
+        following[phrase], first[wanted[bounds[phrase]]] = first[wanted[bounds[phrase]]], phrase
+    joined, new_edges, filled = np.empty_like(codes), np.zeros_like(edges), 0
+    for text in range(len(edges) - 1):
+        at, stop = edges[text], edges[text + 1]
+        while at < stop:
+            joined[filled], phrase, step = codes[at], first[codes[at]], 1
+            while phrase >= 0:
+                own = wanted[bounds[phrase] : bounds[phrase + 1]]
+                if np.array_equal(own, codes[at : min(at + len(own), stop)]):
+                    joined[filled], step = words + phrase, len(own)
+                    break
+                phrase = following[phrase]
+            at, filled = at + step, filled + 1
+        new_edges[text + 1] = filled
+    return joined[:filled], new_edges
+
+
 def _words(texts: pa.Array) -> Iterator[tuple[Integers, Integers, pa.Array]]:
-    """Part by part: for every word the position of its text and a code, and then each code's word."""
-    for start, words, counts in _scanned(texts):
+    """Part by part: how many words each text has, a code for every word, and then each code's word."""
+    for words, lengths in _scanned(texts):
         coded = words.dictionary_encode()
-        sources = np.repeat(np.arange(start, start + len(counts)), counts)
-        yield sources, coded.indices.to_numpy(), _plain(coded.dictionary)
+        yield lengths, coded.indices.to_numpy(), _plain(coded.dictionary)
 
 
-def _scanned(texts: pa.Array) -> Iterator[tuple[int, pa.Array, Integers]]:
-    """Part by part: the position of its first text, its words as written, and how many each text has."""
+def _scanned(texts: pa.Array) -> Iterator[tuple[pa.Array, Integers]]:
+    """Part by part: the words as written, and how many each text has."""
     for start in range(0, max(len(texts), 1), _POSTS_AT_ONCE):
         part = _unescaped(texts[start : start + _POSTS_AT_ONCE].fill_null(""))
         _, edges, text = part.buffers()
@@ -84,7 +158,7 @@ def _scanned(texts: pa.Array) -> Iterator[tuple[int, pa.Array, Integers]]:
         text = np.frombuffer(text or b"", np.uint8)[edges[0] : edges[-1]].copy()
         letters, ends, counts = scan(text, edges - edges[0], character_kinds())
         words = pa.LargeStringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(letters))
-        yield start, words, counts
+        yield words, counts
 
 
 def _unescaped(texts: pa.Array) -> pa.Array:

@@ -21,6 +21,7 @@ def simulate_board(
     symbols: int = 1,
     *,
     words: float = 0.4,
+    reaction: float = 0.0,
     rule: float = 0.0,
     drift: float = 0.0,
     posts_per_day: float = 20,
@@ -30,8 +31,9 @@ def simulate_board(
 
     Each day has a mood, up or down, which sets how many of its posts use `UP_WORDS` or `DOWN_WORDS`.
     `words` is how far the mood moves the next day's return, in daily deviations; `rule` is the same for
-    volume being above or below its 10-day average. With both at 0 nothing can be predicted. `drift` is the
-    yearly log return. A day opens near the last close, so the planted move can be had at the next open.
+    volume being above or below its 10-day average. With both at 0 nothing can be predicted. `reaction` is how
+    far the mood moves its own day's return, which is what teaches `Tone`. `drift` is the yearly log return.
+    A day opens near the last close, so the planted move can be had at the next open.
     """
     if days < 2 or symbols < 1 or posts_per_day <= 0:
         raise InputError("simulate_board needs at least 2 days, 1 symbol and some posts a day.")
@@ -41,6 +43,7 @@ def simulate_board(
             f"SIM{number + 1}",
             closes,
             words,
+            reaction,
             rule,
             drift,
             posts_per_day,
@@ -66,6 +69,7 @@ def _simulate(
     symbol: str,
     closes: pd.Series,
     words: float,
+    reaction: float,
     rule: float,
     drift: float,
     rate: float,
@@ -76,8 +80,9 @@ def _simulate(
     volume = np.round(1e6 * rng.lognormal(0, 0.4, days))
     average = pd.Series(volume).rolling(RULE_BARS, min_periods=1).mean().shift().to_numpy()
     planted = words * mood + rule * np.where(volume > average, 1, -1)
+    moved = np.append(0, planted[:-1]) + reaction * mood
     overnight = 0.2 * _VOLATILITY * rng.standard_normal(days)
-    session = drift / 252 + _VOLATILITY * (np.append(0, planted[:-1]) + rng.standard_normal(days))
+    session = drift / 252 + _VOLATILITY * (moved + rng.standard_normal(days))
     close = 100 * np.exp(np.cumsum(overnight + session))
     time = closes.index[1:].as_unit("us")
     bars = {"time": time, "symbol": symbol, "open": close / np.exp(session), "close": close, "volume": volume}

@@ -4,6 +4,7 @@ Posts often report what the price has just done. Where prices trend, such posts 
 though they add nothing. So each bar gets the posts of an earlier bar on which the price had moved alike.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,12 +13,25 @@ from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
 from hintfolio.data.spacing import bars_in
+from hintfolio.features.own import Column, Function
+from hintfolio.features.post_scores import score_names
 from hintfolio.features.volatility import typical_move
-from hintfolio.learners.base import Subject, Task
+from hintfolio.learners.base import Learner, Subject, Task
+from hintfolio.learners.parts import features_of
 
 _YOUNGEST = 10  # trading days: how old the posts must be
 _WEEK, _MONTH, _YEAR = 5, 21, 252
 _SIZES = (0.5, 1.25)  # deviations, between small, ordinary and large moves
+
+
+def depends_on_posts(learner: Learner, markets: Sequence[Market]) -> bool:
+    """Whether posts can change the scores. The user's own code may read any column, and so the posts' too."""
+    names = score_names(markets)
+    return learner.reads_posts or any(
+        feature.name in names if isinstance(feature, Column) else bool(names)
+        for feature in features_of(learner)
+        if isinstance(feature, Column | Function)
+    )
 
 
 def with_placebo_posts(task: Task) -> Task:
@@ -37,13 +51,12 @@ def _stale(subject: Subject) -> Subject:
     market, board = subject.market, subject.market.board
     if board is None:
         return subject
-    return replace(
-        subject, market=replace(market, board=board.rearranged(placebo_sources(market, board.first)))
-    )
+    board = board.rearranged(placebo_sources(market, board.first))
+    return replace(subject, market=replace(market, board=board, columns={**market.columns, **board.columns}))
 
 
 def _kinds(market: Market) -> Integers:
-    """Bars are alike in the sign and size of their own move, and in the signs of the week's and the month's."""
+    """Bars are alike in the sign and size of their own move, and in the week's and month's signs."""
     moves, usual = market.log_returns, typical_move(market, bars_in(_YEAR, market.time))
     size = sum(np.abs(moves) > share * usual for share in _SIZES)
     own = (len(_SIZES) + 1) + np.sign(moves).astype(int) * (1 + size)

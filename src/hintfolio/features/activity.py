@@ -22,6 +22,6 @@ def activity(market: Market, known_by: int) -> dict[str, Floats]:
         begun["volume"] = (first, carried_forward(market.volume))
     if board := market.board:
         begun["posts"] = (board.first, board.posts)
-        begun["words"] = (board.first, board.counts.sum(axis=1))
+        begun["words"] = (board.first, board.words)
     bars = np.arange(len(market))
     return {name: np.where(bars >= first, values, np.nan) for name, (first, values) in begun.items()}

@@ -1,8 +1,7 @@
-"""Hints about words, taught to the text classifier as virtual documents."""
+"""Hints about words and phrases, taught to the text learners as virtual documents."""
 
 from __future__ import annotations
 
-import csv
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ import pydantic
 from numpy.typing import NDArray
 from pydantic_core import ArgsKwargs
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError, listed, unknown
 from hintfolio.hints.base import Hint
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
@@ -46,15 +45,14 @@ class WordHint(Hint):
     about: ClassVar[Literal["inputs", "words"]] = "words"
 
     def __post_init__(self) -> None:
-        from hintfolio.data.words import count_each
+        from hintfolio.data.words import as_terms
 
         texts = [text for claim in self.claims() for text in (claim.text, claim.other or claim.text)]
         if not texts or not all(abs(claim.score) < 1 for claim in self.claims()):
             raise InputError(f'The hint "{self.name}" needs at least one claim, with scores inside -1 to 1.')
-        sizes = count_each(texts)[0].sum(axis=1)
-        if not sizes.all():
+        if empty := [text for text, term in zip(texts, as_terms(texts), strict=True) if not term]:
             raise InputError(
-                f'The hint "{self.name}" names "{texts[sizes.argmin()]}", which holds no word, cashtag or '
+                f'The hint "{self.name}" names "{empty[0]}", which holds no word, cashtag or '
                 "emoji. Leave it out."
             )
 
@@ -77,6 +75,9 @@ class _OfWords(WordHint):
     def _one_by_one(cls, given: Any) -> Any:
         return ArgsKwargs((given.args,), given.kwargs) if len(getattr(given, "args", ())) > 1 else given
 
+    def _quoted(self) -> str:
+        return listed([f'"{word}"' for word in self.words], 3)
+
     def _pairs(self) -> list[tuple[str, str]]:
         if len(self.words) < 2:
             raise InputError(f"{type(self).__name__} needs at least two words.")
@@ -90,6 +91,9 @@ class Bullish(_OfWords):
     def claims(self) -> Sequence[Claim]:
         return [Claim(word, BULLISH_SCORE) for word in self.words]
 
+    def in_words(self) -> str:
+        return f"it is good news to read {self._quoted()}"
+
 
 @settings
 class Bearish(_OfWords):
@@ -98,6 +102,9 @@ class Bearish(_OfWords):
     def claims(self) -> Sequence[Claim]:
         return [Claim(word, -BULLISH_SCORE) for word in self.words]
 
+    def in_words(self) -> str:
+        return f"it is bad news to read {self._quoted()}"
+
 
 @settings
 class Synonyms(_OfWords):
@@ -105,6 +112,9 @@ class Synonyms(_OfWords):
 
     def claims(self) -> Sequence[Claim]:
         return [Claim(word, other=other, sign=_SIGNS["same"]) for word, other in self._pairs()]
+
+    def in_words(self) -> str:
+        return f"the words {self._quoted()} mean the same"
 
 
 @settings
@@ -116,12 +126,16 @@ class Opposites(_OfWords):
             raise InputError(f"Opposites takes two words, not {len(self.words)}. Give a hint for each pair.")
         return [Claim(word, other=other, sign=_SIGNS["opposite"]) for word, other in self._pairs()]
 
+    def in_words(self) -> str:
+        return f"the words {self._quoted()} are opposites"
+
 
 @settings
 class WordList(WordHint):
     """A file of rows such as `soar,bullish`, `plunge,bearish`, `soar,same,surge` and `buy,opposite,sell`.
 
-    "positive", "negative" or a number also says which way a word leans; 0 says nothing.
+    "positive", "negative" or a number also says which way a word leans; 0 says nothing. A dictionary with
+    the columns Word, Positive and Negative, as Loughran and McDonald's has, is read by those.
     """
 
     path: Annotated[str, pydantic.BeforeValidator(lambda path: str(Path(path).expanduser().absolute()))]
@@ -130,31 +144,20 @@ class WordList(WordHint):
     def claims(self) -> Sequence[Claim]:
         return self._read
 
+    def in_words(self) -> str:
+        return f"words lean as {Path(self.path).name} says"
+
     @cached_property
     def _read(self) -> tuple[Claim, ...]:
-        from hintfolio.readers.files import files
+        from hintfolio.readers import read_words
 
-        claims = []
-        for file in files([Path(self.path)]):
-            lines = str(file.utf8(self.encoding), "utf-8").split("\n")
-            rows = [(row, line) for row, line in enumerate(lines, 1) if line.strip(" \t,;")]
-            rows = [(row, line) for row, line in rows if not line.lstrip('"').startswith("# ")]
-            for place, (row, line) in enumerate(rows):
-                cells = _cells(line)
-                if place or cells[0].lower() not in ("word", "words", "term", "phrase"):
-                    claims += _claims_of(cells, f"{file.name}, row {row}")
+        rows = read_words(self.path, encoding=self.encoding)[["word", "claim", "other", "place"]]
+        claims = (claim for row in rows.itertuples(index=False) for claim in _claims_of(*row))
         # A row that is there twice is one belief, not a stronger one.
         return tuple(dict.fromkeys(claims))
 
 
-def _cells(line: str) -> list[str]:
-    delimiter = next((mark for mark in "\t;" if mark in line), ",")
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-
-
-def _claims_of(cells: list[str], where: str) -> list[Claim]:
-    word, kind, other = [*cells, "", ""][:3]
-    kind = kind.lower()
+def _claims_of(word: str, kind: str, other: str, where: str) -> list[Claim]:
     if not word or not kind or (kind in _PAIRED and not other):
         raise InputError(f'{where}: write a word and its claim, as in "soar,bullish" or "soar,same,surge".')
     if kind in _PAIRED:

@@ -1,1 +1,1 @@
-"""The text classifier of Thomas & Sycara (2000)."""
+"""Learners that read posts: `Tone`, and the classifier of Thomas & Sycara (2000)."""

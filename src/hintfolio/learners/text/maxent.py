@@ -16,9 +16,10 @@ from hintfolio.data.market import Market
 from hintfolio.data.words import unit_length
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
-from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
+from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
+from hintfolio.learners.text.common import board_of, strongest_words
 from hintfolio.learners.text.gram import Documents
-from hintfolio.learners.text.prior import Prior, violation, virtual_documents
+from hintfolio.learners.text.prior import Prior, violation
 from hintfolio.learners.text.solver import walk
 from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward, as_table
@@ -26,7 +27,6 @@ from hintfolio.walkforward.schedule import WalkForward, as_table
 _FITS_A_JOB = 1500
 _LONGEST_WINDOW = 5000  # memory grows with its square
 _TIE = 5e-7  # a score this small is within the solver's error of none
-_WORDS_SHOWN = 10
 
 
 @settings
@@ -44,7 +44,7 @@ class MaxEnt(Learner):
         return True
 
     def origin(self, market: Market) -> int:
-        return _board(market).first
+        return board_of(market, self).first
 
     def refusal(self, hint: Hint) -> str | None:
         return None if hint.belief.about == "words" else "MaxEnt reads words, so it takes only word hints"
@@ -52,20 +52,24 @@ class MaxEnt(Learner):
     def learn(self, task: Task) -> Fit:
         prior = Prior.of(task.hints, task.seed) if task.hints else None
         plans = [self._plan(subject) for subject in task.subjects]
-        work = (job for pair in zip(task.subjects, plans, strict=True) for job in self._jobs(*pair, prior))
+        phrases = prior.words if prior else ()
+        boards = [board_of(subject.market, self).with_phrases(phrases) for subject in task.subjects]
+        work = (
+            job for own in zip(task.subjects, boards, plans, strict=True) for job in self._jobs(*own, prior)
+        )
         outputs = iter(list(task.runner.run(work, sum(map(len, plans)))))
         forecasts, models = {}, []
-        for subject, plan in zip(task.subjects, plans, strict=True):
+        for subject, board, plan in zip(task.subjects, boards, plans, strict=True):
             log_odds, pulls = zip(*islice(outputs, len(plan)), strict=True)
             scores = np.tanh(np.concatenate(log_odds)[subject.start - len(subject.market) :] / 2)
             scores[np.abs(scores) < _TIE] = 0
-            vocabulary = pd.Index(_board(subject.market).vocabulary, dtype=object, copy=False)
+            vocabulary = pd.Index(board.vocabulary, dtype=object, copy=False)
             weights = pd.Series(pulls[-1], vocabulary)
             models.append(prior.weights(weights) if prior else weights)
-            forecasts[subject.market.symbol] = Forecast(scores[None], _strongest_words(models[-1]))
-        violations = {
-            hint.name: violation(virtual_documents(hint, task.seed), models) for hint in task.watched
-        }
+            forecasts[subject.market.symbol] = Forecast(
+                scores[None], strongest_words(models[-1]), tone=scores
+            )
+        violations = {hint.name: violation(hint, task.seed, models) for hint in task.watched}
         return Fit(forecasts, violations)
 
     def _plan(self, subject: Subject) -> list[Integers]:
@@ -78,41 +82,22 @@ class MaxEnt(Learner):
             )
         return [windows[start : start + _FITS_A_JOB] for start in range(0, len(windows), _FITS_A_JOB)]
 
-    def _jobs(self, subject: Subject, plan: list[Integers], prior: Prior | None) -> Iterator[partial]:
-        board = _board(subject.market)
+    def _jobs(
+        self, subject: Subject, board: Board, plan: list[Integers], prior: Prior | None
+    ) -> Iterator[partial]:
         for windows in plan:
-            days = slice(windows[0, 0], windows[-1, 3])
-            words = unit_length(board.counts[days])
-            plain = Documents(words, words, np.zeros(words.shape[0]))
+            bars = slice(windows[0, 0], windows[-1, 3])
+            days = np.flatnonzero(board.words[bars])
+            words = unit_length(board.rearranged(bars.start + days).counts)
+            plain = Documents(words, words, np.zeros(len(days)))
             documents = prior.documents(words, board.vocabulary) if prior else plain
-            yield partial(_fit_windows, documents, (subject.returns[days] > 0).astype(float), windows, self.c)
+            sides = np.sign(np.nan_to_num(subject.returns[bars]))
+            yield partial(_fit_windows, documents, days, sides, windows - bars.start, self.c)
 
 
-def _fit_windows(documents: Documents, ups: Floats, windows: Integers, c: float) -> tuple[Floats, Floats]:
-    """The test bars' log odds, and the last fit's sum of documents. Both arrays begin at the oldest bar."""
-    log_odds, coefficients = walk(documents, ups, windows - windows[0, 0], c)
+def _fit_windows(
+    documents: Documents, days: Integers, sides: Floats, windows: Integers, c: float
+) -> tuple[Floats, Floats]:
+    """The test bars' log odds, and the last fit's sum of documents."""
+    log_odds, coefficients = walk(documents, days, sides, windows, c)
     return log_odds, coefficients @ documents.words
-
-
-def _board(market: Market) -> Board:
-    if market.board is None:
-        raise InputError(
-            f"MaxEnt learns from posts, and {market.symbol} has none. Pass `posts` and `calendar`."
-        )
-    return market.board
-
-
-def _strongest_words(weights: pd.Series) -> tuple[Explanation, ...]:
-    def strongest(sign: int) -> tuple[tuple[str, float], ...]:
-        # Rounding keeps the solver's error from ordering words that always came together.
-        strength = np.round(sign * weights.to_numpy(), 6)
-        shown = min(_WORDS_SHOWN, len(strength))
-        least = np.partition(strength, -shown)[-shown] if shown else 0
-        found = np.flatnonzero((strength >= least) & (strength > 0))
-        found = found[np.argsort(-strength[found], kind="stable")[:shown]]
-        return tuple(zip(weights.index[found], (sign * strength[found]).tolist(), strict=True))
-
-    return tuple(
-        Explanation(f"Strongest {name} words", ("word", "weight"), strongest(sign))
-        for name, sign in (("up", 1), ("down", -1))
-    )

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hintfolio.arrays import Floats
-from hintfolio.data.words import count_each, unit_length
+from hintfolio.data.words import as_terms
 from hintfolio.errors import InputError
-from hintfolio.hints.base import Hint
+from hintfolio.hints.base import Hint, simple_hints
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.sample import Sample
 from hintfolio.learners.text.gram import Documents
@@ -36,14 +36,8 @@ class Prior:
 
     @classmethod
     def of(cls, hints: Sequence[Hint], seed: int) -> Prior:
-        tables = [virtual_documents(hint, seed) for hint in hints]
-        sides = [(table.a, table.first) for table in tables] + [(table.b, table.second) for table in tables]
-        factors = np.concatenate([np.full(len(side), float(factor)) for factor, side in sides])
-        vectors, words = _vectors(np.concatenate([side for _, side in sides]))
-        scaled, half = sparse.diags_array(factors) @ vectors, len(factors) // 2
-        claims = scaled[:half] + scaled[half:]  # (claim, word)
-        targets = np.concatenate([np.broadcast_to(2 * np.arctanh(t.low), len(t)) for t in tables])
-        weighted = claims.T * np.repeat([hint.weight for hint in hints], [len(table) for table in tables])
+        claims, targets, weights, words = claims_of(hints, seed)
+        weighted = claims.T * weights
         covariance = _inverse(sparse.csc_array(sparse.eye_array(len(words)) + weighted @ claims))
         return cls(words, covariance @ (weighted @ targets), covariance)
 
@@ -63,19 +57,32 @@ class Prior:
         return pd.concat([pulls[~pulls.index.isin(self.words)], pd.Series(hinted, self.words)])
 
 
+def claims_of(hints: Sequence[Hint], seed: int) -> tuple[sparse.csr_array, Floats, Floats, pd.Index]:
+    """The hints' claims as (claim, word), the log odds and the weight of each, and the words."""
+    hints = simple_hints(hints)
+    tables = [virtual_documents(hint, seed) for hint in hints]
+    sides = [(table.a, table.first) for table in tables] + [(table.b, table.second) for table in tables]
+    factors = np.concatenate([np.full(len(side), float(factor)) for factor, side in sides])
+    vectors, words = _vectors(np.concatenate([side for _, side in sides]))
+    scaled, half = sparse.diags_array(factors) @ vectors, len(factors) // 2
+    targets = np.concatenate([np.broadcast_to(2 * np.arctanh(t.low), len(t)) for t in tables])
+    weights = np.repeat([hint.weight for hint in hints], [len(table) for table in tables])
+    return scaled[:half] + scaled[half:], targets, weights, words
+
+
 def virtual_documents(hint: Hint, seed: int) -> Examples:
     """The hint's claims. It is shown no posts, so none of its words can come from the future."""
     rng = stream(seed, "", np.datetime64(0, "us"), f"words:{hint.name}")
     table = hint.draw(Sample(np.empty((0, 0)), ()), rng)
     if not table.is_equality or np.any(np.abs(table.low) >= 1):
         raise InputError(
-            f'The hint "{hint.name}" claims a range or a certainty. MaxEnt learns claims that a score '
+            f'The hint "{hint.name}" claims a range or a certainty. A hint about words claims that a score '
             "equals a value between -1 and 1: give the same low and high."
         )
     return table
 
 
-def violation(table: Examples, models: Sequence[pd.Series]) -> float:
+def violation(hint: Hint, seed: int, models: Sequence[pd.Series]) -> float:
     """The root mean square distance from the claims, over models given as each word's weight."""
 
     def scores(documents: NDArray[Any]) -> Floats:
@@ -84,12 +91,17 @@ def violation(table: Examples, models: Sequence[pd.Series]) -> float:
             [vectors @ weights.reindex(words, fill_value=0.0).to_numpy() / 2 for weights in models]
         )
 
-    return float(np.sqrt(np.mean(table.distance(scores) ** 2)))
+    distances = [virtual_documents(piece, seed).distance(scores) for piece in hint.made_of()]
+    return float(np.sqrt(np.mean(np.hstack(distances) ** 2)))
 
 
 def _vectors(documents: NDArray[Any]) -> tuple[sparse.csr_array, pd.Index]:
-    counts, words = count_each(documents["text"].tolist())
-    return sparse.diags_array(documents["sign"]) @ unit_length(counts), pd.Index(words, dtype=object)
+    """As (document, term). A phrase is one term, and an empty text has none."""
+    terms = np.array(as_terms(documents["text"].tolist()), object)
+    rows = np.flatnonzero(terms != "")
+    columns, words = pd.factorize(terms[rows])
+    vectors = sparse.csr_array((documents["sign"][rows], (rows, columns)), (len(terms), len(words)))
+    return vectors, pd.Index(words, dtype=object)
 
 
 def _inverse(precision: sparse.csc_array) -> sparse.csr_array:
