@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ Mask = NDArray[np.bool_]
 Columns = Mapping[str, str | int]
 
 SAMPLE_ROWS = 200
+_FEW_ROWS = 20_000  # too few to be worth sharing out
 _MISSING = re.compile(
     r"[-–—.?*/\\]*|#?n[/.]?[acd]\.?( .*)?|n/?[ad]n?|nat|null|none|nil|<na>|\\n|k\.a\."
     r"|missing|#.*[!?]|#nv|#div/0!?"
@@ -63,11 +65,24 @@ class RawTable:
 
     def sample(self, place: int) -> list[str]:
         """Some of the column's values, as text, without those that are missing."""
-        values = self.column(place).drop_nulls()
-        spread = values.gather_every(len(values) // SAMPLE_ROWS + 1)
-        if spread.dtype.is_temporal():  # polars can print a time that Python cannot hold
-            spread = spread.to_physical().cast(pl.String)
-        return [text.strip() for text in spread.cast(pl.String) if not is_missing(text)]
+        if place not in self._samples:
+            values = self.column(place)
+            values = values.drop_nulls() if values.null_count() else values
+            spread = values.gather(np.arange(0, len(values), len(values) // SAMPLE_ROWS + 1))
+            if spread.dtype.is_temporal():  # polars can print a time that Python cannot hold
+                spread = spread.to_physical()
+            texts = map(str.strip, spread.cast(pl.String).to_list())
+            self._samples[place] = [text for text in texts if text.isdigit() or not _MISSING.fullmatch(text)]
+        return self._samples[place]
+
+    def is_filled(self, place: int) -> bool:
+        """Whether the column has any value that is not missing."""
+        values = self.column(place)
+        if values.dtype == pl.String:
+            return bool(self.sample(place))
+        return values.null_count() < len(values) and not (
+            values.dtype.is_float() and np.isnan(values.to_numpy()).all()
+        )
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.first_row + row}"
@@ -100,6 +115,10 @@ class RawTable:
         raise unknown("column", printable(text), known, where=self.name)
 
     @cached_property
+    def _samples(self) -> dict[int, list[str]]:
+        return {}
+
+    @cached_property
     def _places(self) -> dict[str, int]:
         backwards = list(enumerate(self.names))[::-1]
         return {name.casefold(): place for place, name in backwards} | {n: place for place, n in backwards}
@@ -121,7 +140,8 @@ def text_columns(rows: Sequence[Sequence[str | None]], width: int) -> pl.DataFra
 
 def on_every_core(cells: pl.Series, change: pl.Expr) -> pl.Series:
     """`change` of `pl.first()`, applied to `cells`. A series' own methods use one core."""
-    return cells.to_frame().lazy().select(change).collect(engine="streaming").to_series()
+    engine: Literal["streaming", "in-memory"] = "streaming" if len(cells) > _FEW_ROWS else "in-memory"
+    return cells.to_frame().lazy().select(change).collect(engine=engine).to_series()
 
 
 def first(mask: Mask) -> int:

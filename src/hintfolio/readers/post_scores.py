@@ -27,6 +27,7 @@ _OF_PRICES = (
 )
 _OF_THE_RECORD = (
     r"unnamed|time|date|created|updated|edited|retrieved|epoch|unix|user|author|latitude|longitude|coordinates"
+    r"|bullish bearish"  # Eastmoney's code for a kind of post
     r"|(ids?|index|utc|ts|year|month|day|hour|geo|lat|lon|lng)\b"
 )
 _NO_SCORE = re.compile(

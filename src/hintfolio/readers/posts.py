@@ -167,7 +167,7 @@ def _scores(table: RawTable, reading: Reading, taken: set[int], is_dated: Mask) 
                 continue
             if is_score(name, values):
                 scores[name] = values
-            else:
+            elif "score" in name.lower():
                 reading.note(f"took {table.label(place)} for a count; name it in `scores` if it is a score")
     return scores
 

@@ -143,17 +143,14 @@ def _bars(rows: DatedRows, quote: Quote) -> dict[str, Floats]:
 
 
 def _with_factors(series: MergedRows, reading: Reading) -> dict[str, Floats]:
-    """The values, with the prices adjusted by their column of factors if they have one."""
+    """The values, adjusted by their column of factors if they have one, with `raw_close` where it differs."""
     values = dict(series.values)
-    if _FACTOR not in values:
-        return values
-    close = values["close"]
-    scale = price_scale(close, values.pop(_FACTOR), series.codes)
-    if (scale == 1).all():
-        return values
-    reading.note("adjusted the prices by their factor")
-    raw = np.where(np.isnan(values.get("raw_close", np.nan)), close, values.get("raw_close", np.nan))
-    return values | {name: values[name] * scale for name in _PRICES if name in values} | {"raw_close": raw}
+    raw = values.pop("raw_close", None)
+    raw = values["close"] if raw is None else np.where(np.isnan(raw), values["close"], raw)
+    if _FACTOR in values and ((scale := price_scale(raw, values.pop(_FACTOR), series.codes)) != 1).any():
+        reading.note("adjusted the prices by their factor")
+        values |= {name: values[name] * scale for name in _PRICES if name in values}
+    return values if raw is values["close"] or (raw == values["close"]).all() else values | {"raw_close": raw}
 
 
 def _compounded(series: MergedRows) -> dict[str, Floats]:

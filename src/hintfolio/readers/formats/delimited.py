@@ -17,6 +17,7 @@ from hintfolio.readers.cells import SAMPLE_ROWS, RawTable, text_columns
 from hintfolio.readers.files import Bytes, File
 from hintfolio.readers.infer import names
 from hintfolio.readers.infer.header import Header, Row, find_header, time_places
+from hintfolio.readers.infer.spellings import is_time
 from hintfolio.readers.plain_text import printable
 
 _SEPARATORS = "\t;|,"
@@ -24,6 +25,7 @@ _SEPARATORS = "\t;|,"
 _GAPS = (rb"[ \t]{2,}|\t", rb"[ \t]++(?![0-9]{1,2}:[0-9]{2})", rb"[ \t]+")
 _PLAIN_NUMBER = re.compile(r"(-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?)?")
 _CLEAR_FRACTION = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")  # 1.234 could be a thousand and more
+_RUN, _DATED_CELLS = 16, 4
 _VOTERS = 40  # rows that choose the separator
 
 
@@ -79,7 +81,7 @@ def read_delimited(file: File, data: Bytes) -> RawTable:
         dialect = replace(dialect, is_quoted=False)
     reader = dialect.reader(_head(data))
     lines, sample = [0], []
-    for row in islice(reader, SAMPLE_ROWS):
+    for row in _first_rows(reader):
         sample.append(row)
         lines.append(reader.line_num)  # type: ignore[attr-defined]
     header = find_header(sample)
@@ -108,6 +110,17 @@ def _head(data: Bytes) -> bytes:
     return b"".join(islice(io.BytesIO(data[: 2 * limits.LINE_BYTES]), 3 * SAMPLE_ROWS))
 
 
+def _first_rows(reader: Iterator[Row]) -> Iterator[Row]:
+    """Enough rows to show the layout: down to a run of dated rows of one width, which no titles are."""
+    run, width = 0, 0
+    for row in islice(reader, SAMPLE_ROWS):
+        yield row
+        is_dated = len(row) > 1 and any(map(is_time, row[:_DATED_CELLS]))
+        run, width = run * (len(row) == width) + 1 if is_dated else 0, len(row)
+        if run == _RUN:
+            return
+
+
 def _is_padded(data: Bytes, separator: str) -> bool:
     """Whether a space follows the separators, as in "Date, Close"."""
     start = data[:20_000]
@@ -130,13 +143,17 @@ def _dialect(name: str, head: bytes) -> _Dialect:
 
 
 def _votes(name: str, dialect: _Dialect, head: bytes) -> _Votes:
-    rows = [row for row in islice(dialect.reader(dialect.separated(head)), SAMPLE_ROWS) if len(row) > 1]
+    rows = [row for row in _first_rows(dialect.reader(dialect.separated(head))) if len(row) > 1]
     widths = Counter(map(len, rows))
     width, alike = max(widths.items(), key=lambda pair: pair[::-1], default=(0, 0))
     if dialect.gap is None:
         limits.check_shape(name, 0, width)
     has_names = any(len(row) == width and names.ranked(row, "time") for row in rows[:_VOTERS])
-    return _Votes(sum(bool(time_places(row)) for row in rows[-_VOTERS:]), alike, has_names)
+    return _Votes(
+        sum(any(map(is_time, row[:_DATED_CELLS])) or bool(time_places(row)) for row in rows[-_RUN:]),
+        alike,
+        has_names,
+    )
 
 
 def _is_unquoted(data: bytes, dialect: _Dialect) -> bool:

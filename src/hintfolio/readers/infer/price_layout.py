@@ -91,7 +91,7 @@ def _by_name(numbers: Numbers, columns: Columns, free: list[int]) -> dict[str, i
     volumes = [place for place, name in enumerate(folded) if name.startswith("volume") and place in free]
     if volumes:  # "Volume BTC" comes before "Volume USDT"
         places.setdefault("volume", volumes[0])
-    if "adjusted" in places and "close" in places and not table.sample(places["adjusted"]):
+    if "adjusted" in places and "close" in places and not table.is_filled(places["adjusted"]):
         del places["adjusted"]
     if "close" in columns and "adjusted" not in columns:
         raw = names.find(table, "close", {"adjusted": columns["close"]})

@@ -72,13 +72,15 @@ _PERIOD = re.compile(
     r"(?P<year>(?:1[789]|2[01])\d\d)(?:(?P<month>0[1-9]|1[0-2])|[-:/ ]?q(?P<quarter>[1-4]))?"
     r"|q(?P<first>[1-4])[-/ ]?(?P<last>\d{4})"
 )
+# Six digits are more often a share's code or a volume than a month.
+_SMALL_NUMBER = re.compile(r"\s*-?\d{1,7}(\.\d+)?\s*")
 _WORDS = re.compile(r"[0-9]+|[^\W0-9_]+")
 _NO_YEAR = re.compile(
     r"\b(today|yesterday|ago|now|heute|gestern)\b|今天|今日|昨天|昨日|前天|刚刚|前$|전$|오늘|어제"
 )
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=32_768)
 def readings(text: str) -> dict[str, date]:
     """Each date that `text` could be, by the order of its parts: "ymd", "dmy" or "mdy".
 
@@ -107,13 +109,16 @@ def readings(text: str) -> dict[str, date]:
 
 def is_time(cell: str) -> bool:
     """Whether `cell` looks like a date, with or without a time of day, or like an epoch."""
-    if not 6 <= len(cell) <= 100:
+    if not 6 <= len(cell) <= 100 or _SMALL_NUMBER.fullmatch(cell):
         return False
+    return _is_time(cell)
+
+
+@functools.lru_cache(maxsize=4096)  # the files of a folder share their dates
+def _is_time(cell: str) -> bool:
     text = _plain(cell)
     if _EPOCH.fullmatch(text):
         return True
-    if len(text) == 6 and text.isdigit():  # more often a share's code or a volume than a month
-        return False
     packed = _PACKED.match(text)
     return bool(readings(packed[1] if packed else _CLOCK.sub(" ", text, count=1).strip()))
 
@@ -142,6 +147,7 @@ def lacks_year(cell: str) -> bool:
     return is_day or bool(_NO_YEAR.search(text))
 
 
+@functools.lru_cache(maxsize=1024)
 def _plain(cell: str) -> str:
     return re.sub(BARE_HOUR, r" \1:00 \2", unicodedata.normalize("NFKC", cell).strip().lower())
 

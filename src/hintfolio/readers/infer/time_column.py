@@ -105,7 +105,8 @@ def find_time_column(
         if is_alone
         else _clock_place(table, place)
     )
-    if _share(table, place, _ROUNDED.fullmatch):
+    is_text = table.column(place).dtype == pl.String
+    if is_text and _share(table, place, _ROUNDED.fullmatch):
         problem = "is an epoch that a spreadsheet has rounded. Use the file as it was first exported."
         raise table.fault(0, place, problem)
     stamps = read_stamps(table, place, clock, date_format)
@@ -115,7 +116,7 @@ def find_time_column(
     if not stamps.is_read.any():
         times.require(table.column(place).is_not_null().to_numpy())
         raise table.lacking("the time", "time")
-    zone, *others = {cell.rpartition(" ")[2] for cell in table.sample(place)} or {""}
+    zone, *others = {cell.rpartition(" ")[2] for cell in (table.sample(place) if is_text else ())} or {""}
     if stamps.offset is None and not others and "/" in zone and zone.casefold() in _zones():
         east = stamps.local - times.instants(stamps.is_read, zone_named(zone), is_later=True)
         return replace(times, stamps=replace(stamps, offset=east / np.timedelta64(1, "s")))
@@ -161,8 +162,11 @@ def _zones() -> dict[str, str]:
 def _share(table: RawTable, place: int, test: Callable[[str], object]) -> bool:
     """Whether most of the column's values pass `test`."""
     sample = table.sample(place)
-    sample = sample[:: len(sample) // 40 + 1]
-    return sum(bool(test(cell)) for cell in sample) > len(sample) / 2
+    for count in (5, 40):  # a few that all agree settle it
+        passed = [bool(test(cell)) for cell in sample[:: len(sample) // count + 1]]
+        if len(set(passed)) < 2:
+            break
+    return sum(passed) > len(passed) / 2
 
 
 def holds_times(table: RawTable, place: int) -> bool:
@@ -172,13 +176,13 @@ def holds_times(table: RawTable, place: int) -> bool:
 def _has_clock(table: RawTable, place: int) -> bool:
     kind = table.column(place).dtype
     if kind.is_temporal():
-        return kind != pl.Date and bool((table.column(place).dt.time().to_physical() != 0).any())
+        return kind != pl.Date and bool(table.column(place).dt.time().to_physical().max())
     return _share(table, place, spellings.has_clock)
 
 
 def _time_place(table: RawTable, date_format: str | None) -> int:
     """The best-named column that holds times, or else the only one that does, or else the first."""
-    named = [place for place in names.ranked(table.names, "time") if table.sample(place)]
+    named = [place for place in names.ranked(table.names, "time") if table.is_filled(place)]
     timed = [place for place in named if holds_times(table, place)]
     if timed:
         if table.names.count(table.names[timed[0]]) > 1:
@@ -236,7 +240,9 @@ def _clock_place(table: RawTable, place: int) -> int | None:
         is_repeated = table.column(place).head(2).n_unique() == 1 < len(table)
         if is_repeated and _is_timetable(table, place + 1):
             return place + 1
-    beside = [other for other in (place + 1, place - 1) if 0 <= other < len(table.names)]
+    beside = [
+        p for p in (place + 1, place - 1) if 0 <= p < len(table.names) and table.column(p).dtype == pl.String
+    ]
     return next((other for other in beside if _share(table, other, spellings.is_clock)), None)
 
 

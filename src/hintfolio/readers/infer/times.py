@@ -12,8 +12,16 @@ from hintfolio.readers.cells import Mask, RawTable, on_every_core
 from hintfolio.readers.infer import spellings
 
 # Spellings that polars reads at full speed, and that can mean only one thing.
-_USUAL = ["%Y-%m-%d", "%Y.%m.%d %H:%M:%S", "%Y.%m.%d %H:%M", "%Y%m%d %H%M%S"]
-_USUAL += [f"%Y-%m-%d{mark}%H:%M{seconds}" for seconds in (":%S", "", ":%S%.f") for mark in " T"]
+_USUAL = {
+    "0000-00-00": "%Y-%m-%d",
+    "0000-00-00 00:00": "%Y-%m-%d %H:%M",
+    "0000-00-00T00:00": "%Y-%m-%dT%H:%M",
+    "0000-00-00 00:00:00": "%Y-%m-%d %H:%M:%S",
+    "0000-00-00T00:00:00": "%Y-%m-%dT%H:%M:%S",
+    "0000.00.00 00:00": "%Y.%m.%d %H:%M",
+    "0000.00.00 00:00:00": "%Y.%m.%d %H:%M:%S",
+    "00000000 000000": "%Y%m%d %H%M%S",
+}
 _TWITTER = "%a %b %d %H:%M:%S +0000 %Y"
 _OFFSET = re.compile(r"(?<=:\d\d)(?:\.\d+)?(Z|[+-]\d\d:?\d\d)$")
 _LAST_OFFSET = r"(?P<sign>[+-])(?P<east>[0-9]{2}):?(?P<east_minutes>[0-9]{2})(?:\s|$)"
@@ -74,7 +82,7 @@ def _clocks(cells: pl.Series) -> pl.Series:
 
 
 def _micros(times: pl.Series) -> Times:
-    return on_every_core(times, pl.first().cast(pl.Datetime("us"), strict=False)).to_numpy()
+    return times.cast(pl.Datetime("us"), strict=False).to_numpy()
 
 
 def _stamps(local: Times, offset: Floats | float | None, has_clock: bool) -> Stamps:
@@ -124,10 +132,8 @@ def _formatted(table: RawTable, place: int, cells: pl.Series, date_format: str) 
 
 def _usual(cells: pl.Series) -> Stamps | None:
     """The times, if every one is in the same usual spelling as the first."""
-    sample = cells.head(100).drop_nulls().head(1)
-    if cells.dtype != pl.String or sample.is_empty():
-        return None
-    suffix = _OFFSET.search(sample[0])
+    sample = next((cell for cell in cells.head(100) if cell), "") if cells.dtype == pl.String else ""
+    suffix = _OFFSET.search(sample)
     offset: Floats | float | None = None
     if suffix:
         endings = cells.str.tail(len(suffix[1]))
@@ -135,16 +141,21 @@ def _usual(cells: pl.Series) -> Stamps | None:
         if not written.str.contains(r"^(Z|[+-]\d\d:?\d\d)$").all():
             return None
         offset = endings.replace_strict(written, _last_offsets(written)).to_numpy()
-        cells, sample = cells.str.head(-len(suffix[1])), sample.str.head(-len(suffix[1]))
-    for spelling in (*_USUAL, _TWITTER) if re.match(r"\d{4}|\w{3} \w{3} ", sample[0]) else ():
-        if sample.str.to_datetime(spelling, strict=False).null_count():
-            continue
+        cells, sample = cells.str.head(-len(suffix[1])), sample.removesuffix(suffix[1])
+    usual = _usual_spelling(sample)
+    # Some rows can have a fraction of a second. Allowing for one is slower, so it is tried second.
+    for spelling in (usual, *([f"{usual}%.f"] if usual.endswith(":%S") else [])) if usual else ():
         is_date = "%H" not in spelling
         kind = pl.Date if is_date else pl.Datetime("us")
         times = on_every_core(cells, pl.first().str.strptime(kind, spelling, strict=False, cache=False))
         if times.null_count() == cells.null_count():
             return _stamps(_micros(times), 0 if spelling == _TWITTER else offset, not is_date)
     return None
+
+
+def _usual_spelling(cell: str) -> str | None:
+    shape = re.sub(r"(?<=:00)\.0+$", "", re.sub(r"\d", "0", cell))
+    return _TWITTER if re.match(r"[A-Za-z]{3} [A-Za-z]{3} ", cell) else _USUAL.get(shape)
 
 
 def read_epochs(cells: pl.Series) -> Stamps | None:
