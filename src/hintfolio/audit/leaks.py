@@ -19,6 +19,7 @@ from hintfolio.data.times import when
 from hintfolio.engine.planning import first_window
 from hintfolio.errors import InputError, LookAheadError
 from hintfolio.features.base import Feature, Inputs
+from hintfolio.features.own import Column
 from hintfolio.hints.base import Hint
 from hintfolio.hints.sample import Transform
 from hintfolio.learners.base import Learner, Subject, Task
@@ -104,7 +105,9 @@ class Probe:
         self, kind: Any, name: str, features: Sequence[Feature], transform: Transform | None
     ) -> Check:
         compute = partial(_input_values, features, transform)
-        for whole in (_narrowed(market, features) for market in self.markets):
+        # A column is only copied from its row, which one symbol shows as well as several.
+        is_copied = transform is None and all(type(feature) is Column for feature in features)
+        for whole in (_narrowed(market, features) for market in self.markets[: 1 if is_copied else None]):
             warmup = min(max(feature.warmup(whole) for feature in features), len(whole) - 2)
             market = whole if self.depth.bars is None else whole.until(warmup + self.depth.bars)
             spread = np.linspace(warmup, len(market) - 3, self.depth.dates + 1).astype(int)[1:] - 7

@@ -30,7 +30,7 @@ def doubts_about(arm: Arm) -> list[str]:
 
 
 def doubts_about_prices(arm: Arm) -> list[str]:
-    doubt = flawed_gain(zip(arm.markets, arm.book.timeline.quotes, arm.book.positions, strict=True))
+    doubt = flawed_gain(zip(arm.markets, arm.book.timeline.quotes, arm.book.holdings, strict=True))
     return [doubt] if doubt else []
 
 
@@ -108,7 +108,7 @@ def _independent_bets(arm: Arm) -> float:
     """How many uncorrelated symbols would diversify the gains as well as the arm's own do."""
     timeline = arm.book.timeline
     total, risk = np.zeros(len(timeline.index)), 0.0
-    for rows, quotes, held in zip(timeline.rows, timeline.quotes, arm.book.positions, strict=True):
+    for rows, quotes, held in zip(timeline.rows, timeline.quotes, arm.book.holdings, strict=True):
         gains = held * np.nan_to_num(quotes.training_returns(long_only=True))
         total[rows] += gains
         risk += np.linalg.norm(gains)

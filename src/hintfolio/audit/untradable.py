@@ -6,6 +6,7 @@ Real markets show such marks now and then, so they count only where the money wa
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +18,36 @@ from hintfolio.data.market import Market
 from hintfolio.data.spacing import days_per_bar
 from hintfolio.errors import listed
 
-_HISTORY = 500  # bars, at least, that a short test is judged with
+_YEAR, _HISTORY = 250, 500  # bars: the shortest stretch, and the least that a short test is judged with
 _ERRORS = 3.5
-# By length of stretch in bars (None: all of them), the correlation that real daily prices hardly ever pass.
-_LIMITS = {None: 0.12, 1000: 0.2, 250: 0.33}
+# By the years in a stretch, the correlation that real daily prices hardly ever pass. The first is them all.
+_LIMITS = {10**6: 0.12, 4: 0.2, 1: 0.33}
 # A fill that follows the close at once may be trading a true one-bar edge, and months do correlate.
 _LEAST_NEXT_BAR_LIMIT = 0.22
-_MOST_UNCHANGED = 0.4  # of the bars
+_MOST_UNCHANGED, _MOST_REPEATED = 0.4, 0.04  # of the bars
 _MOST_GAIN, _MOST_EXPOSURE = 1 / 3, 1 / 2  # on flawed bars
+
+_UNCHANGED = "stay the same on {:.0%} of the bars, as when they are coarsely rounded or filled forward"
+_REPEATED = "repeat their last change on {:.0%} of the bars, as when they are interpolated"
+_FOLLOWING = "have a correlation of {:+.2f} from one return to the next, as when they are "
+_FORETOLD = (
+    "have a correlation of {:+.2f} between a bar's return and the return from the next fill on, as when the "
+    "fills are stale"
+)
+
+
+class _Marks(NamedTuple):
+    """By bar, or summed over each stretch of bars. Returns are standardised."""
+
+    unchanged: NDArray
+    repeated: NDArray  # the change is the one before
+    undone: NDArray  # the change takes back the one before
+    variance: Floats
+    following: Floats  # the return, times the one before
+    following_squared: Floats  # for a standard error that holds whatever the volatility does
+    coming_variance: Floats
+    foretold: Floats  # the return, times what a position that is decided on it earns
+    foretold_squared: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,76 +82,56 @@ def flawed_gain(trades: Iterable[tuple[Market, Quotes, Floats]]) -> str | None:
 def flaws_of(market: Market, quotes: Quotes, earned: Floats) -> Iterator[Flaw]:
     """The flaws on the test bars, which are the market's last. `earned` is by the bar of the decision."""
     tested = len(earned)
-    close = market.close[-max(tested, _HISTORY) - 1 :]
-    moves = standardised(np.diff(np.log(close), prepend=np.log(close[0])))
+    close = market.close[-max(tested, _HISTORY) :]
+    count = max(round(len(close) / _YEAR), 1)
+    edges = np.arange(count + 1) * len(close) // count
+    by_year = np.array([np.add.reduceat(marks, edges[:-1], dtype=float) for marks in _marks(close, earned)])
     is_skipped = quotes.fill == "next-close" and days_per_bar(market.time) < 5
-    for length, limit in _LIMITS.items():
-        next_bar_limit = max(limit, _LEAST_NEXT_BAR_LIMIT)
-        for flaw in (
-            *_unchanged(close, length),
-            *_straight(close, length),
-            *_smooth(moves, length, limit if is_skipped else next_bar_limit, next_bar_limit),
-            *_foretold(moves[-tested:], earned, length, limit if is_skipped else next_bar_limit),
-        ):
-            if flaw.bars[-tested:].any():
-                yield Flaw(flaw.bars[-tested:], flaw.sign)
+    for years, limit in _LIMITS.items():
+        starts = np.arange(0, max(count - years // 2, 1), years)
+        sums = _Marks(*np.add.reduceat(by_year, starts, axis=1))
+        sizes, lenient = np.diff(edges[starts], append=len(close)), max(limit, _LEAST_NEXT_BAR_LIMIT)
+        for is_flawed, figures, sign in _tests(sums, sizes, limit if is_skipped else lenient, lenient):
+            if is_flawed.any() and (bars := np.repeat(is_flawed, sizes)[-tested:]).any():
+                yield Flaw(bars, sign.format(max(figures[is_flawed], key=abs)))
 
 
-def _unchanged(close: Floats, length: int | None) -> Iterator[Flaw]:
-    is_same = np.append(False, close[1:] == close[:-1])
-    sums, sizes = _by_stretch(length, is_same)
-    if (is_flawed := sums > _MOST_UNCHANGED * sizes).any():
-        share = (sums / sizes).max()
-        sign = (
-            f"stay the same on {share:.0%} of the bars, as when they are coarsely rounded or filled forward"
-        )
-        yield Flaw(np.repeat(is_flawed, sizes), sign)
-
-
-def _straight(close: Floats, length: int | None) -> Iterator[Flaw]:
-    """By chance, or in whole ticks, a change is undone as often as it is repeated."""
+def _marks(close: Floats, earned: Floats) -> _Marks:
     change = np.diff(close, prepend=close[0])
-    before, tolerance = np.roll(change, 1), 0.04 * np.abs(change)
-    repeated, sizes = _by_stretch(length, np.abs(change - before) < tolerance)
-    undone, _ = _by_stretch(length, np.abs(change + before) < tolerance)
-    chance = 4 * np.sqrt(repeated + undone)
-    if (is_flawed := repeated - undone > np.maximum(chance, np.maximum(0.04 * sizes, undone))).any():
-        share = (repeated / sizes).max()
-        sign = f"repeat their last change on {share:.0%} of the bars, as when they are interpolated"
-        yield Flaw(np.repeat(is_flawed, sizes), sign)
+    before, tolerance = np.append(0, change[:-1]), 0.04 * np.abs(change)
+    moves = standardised(np.log(close / (close - change)))
+    coming = np.append(np.zeros(len(close) - len(earned)), standardised(earned))
+    following, foretold = moves * np.append(0, moves[:-1]), moves * coming
+    return _Marks(
+        unchanged=change == 0,
+        repeated=np.abs(change - before) < tolerance,
+        undone=np.abs(change + before) < tolerance,
+        variance=moves**2,
+        following=following,
+        following_squared=following**2,
+        coming_variance=coming**2,
+        foretold=foretold,
+        foretold_squared=foretold**2,
+    )
 
 
-def _smooth(moves: Floats, length: int | None, highest: float, lowest: float) -> Iterator[Flaw]:
-    correlations, errors, sizes = _correlations(moves, np.roll(moves, 1), length)
-    for side, limit, cause in ((1, highest, "smoothed or stale"), (-1, lowest, "rounded or noisy")):
-        if (is_flawed := side * correlations > np.maximum(limit, _ERRORS * errors)).any():
-            found = side * (side * correlations[is_flawed]).max()
-            sign = f"have a correlation of {found:+.2f} from one return to the next, as when they are {cause}"
-            yield Flaw(np.repeat(is_flawed, sizes), sign)
+def _tests(
+    sums: _Marks, sizes: NDArray, limit: float, lenient: float
+) -> Iterator[tuple[NDArray, Floats, str]]:
+    """For each kind of flaw: the stretches that have it, a figure for each stretch, and the words for it."""
+    yield sums.unchanged > _MOST_UNCHANGED * sizes, sums.unchanged / sizes, _UNCHANGED
 
+    # By chance, or in whole ticks, a change is undone as often as it is repeated.
+    chance = np.maximum(_ERRORS * np.sqrt(sums.repeated + sums.undone), sums.undone)
+    is_straight = sums.repeated - sums.undone > np.maximum(chance, _MOST_REPEATED * sizes)
+    yield is_straight, sums.repeated / sizes, _REPEATED
 
-def _foretold(moves: Floats, earned: Floats, length: int | None, limit: float) -> Iterator[Flaw]:
-    """The fills may lag where the closes do not, as opens do that belong to the bar before."""
-    correlations, errors, sizes = _correlations(moves, standardised(earned), length)
-    if (is_flawed := np.abs(correlations) > np.maximum(limit, _ERRORS * errors)).any():
-        found = correlations[is_flawed][np.abs(correlations[is_flawed]).argmax()]
-        sign = (
-            f"have a correlation of {found:+.2f} between a bar's return and that from the next fill on, as "
-            "when the fills are stale"
-        )
-        yield Flaw(np.repeat(is_flawed, sizes), sign)
+    correlation = sums.following / (sums.variance + 1e-12)
+    is_sure = np.abs(sums.following) > _ERRORS * np.sqrt(sums.following_squared)
+    yield is_sure & (correlation > limit), correlation, _FOLLOWING + "smoothed or stale"
+    yield is_sure & (correlation < -lenient), correlation, _FOLLOWING + "rounded or noisy"
 
-
-def _correlations(first: Floats, second: Floats, length: int | None) -> tuple[Floats, Floats, Floats]:
-    """By stretch: the correlation, its standard error whatever the volatility does, and the bars."""
-    products = first * second
-    (total, sizes), (squares, _) = _by_stretch(length, products), _by_stretch(length, products**2)
-    scale = np.sqrt(_by_stretch(length, first**2)[0] * _by_stretch(length, second**2)[0]) + 1e-12
-    return total / scale, np.sqrt(squares) / scale, sizes
-
-
-def _by_stretch(length: int | None, values: NDArray) -> tuple[NDArray, NDArray]:
-    """The sums of `values` over equal stretches of about `length` bars, and the bars in each."""
-    count = max(round(len(values) / length), 1) if length else 1
-    edges = np.arange(count + 1) * len(values) // count
-    return np.add.reduceat(values, edges[:-1], dtype=float), np.diff(edges)
+    # The fills may lag where the closes do not, as do opens that belong to the bar before.
+    correlation = sums.foretold / (np.sqrt(sums.variance * sums.coming_variance) + 1e-12)
+    is_sure = np.abs(sums.foretold) > _ERRORS * np.sqrt(sums.foretold_squared)
+    yield is_sure & (np.abs(correlation) > limit), correlation, _FORETOLD
