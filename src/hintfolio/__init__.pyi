@@ -11,6 +11,7 @@ from .evidence.verdict import Verdict as Verdict
 from .features.base import Feature as Feature
 from .features.own import Column as Column
 from .features.own import Function as Function
+from .features.post_scores import PostScores as PostScores
 from .features.prices import Returns as Returns
 from .features.prices import Trend as Trend
 from .hints.base import Hint as Hint
@@ -40,6 +41,7 @@ from .learners.strategy import Strategy as Strategy
 from .learners.tabular import HintedClassifier as HintedClassifier
 from .learners.tabular import HintedRegressor as HintedRegressor
 from .learners.text.maxent import MaxEnt as MaxEnt
+from .learners.text.tone import Tone as Tone
 from .papers.hints import reproduce_hints as reproduce_hints
 from .papers.text import reproduce_text as reproduce_text
 from .readers import read_positions as read_positions

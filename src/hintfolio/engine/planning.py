@@ -14,6 +14,7 @@ from hintfolio.data.calendars import closes_are_nominal
 from hintfolio.data.dataset import Data
 from hintfolio.data.market import Market
 from hintfolio.engine.memory import check_memory
+from hintfolio.engine.placebo import depends_on_posts
 from hintfolio.engine.plan import Plan, leading
 from hintfolio.engine.question import Question
 from hintfolio.engine.roles import ArmSpec, Role
@@ -73,7 +74,11 @@ def _with_and_without_posts(data: Data, learner: Learner) -> tuple[list[Market],
     """The markets that `learner` can be tested on, those that lack the posts for it, and notes."""
     if not (data.has_posts and learner.reads_posts):
         unread = "The learner does not read posts: they only set where the test ends."
-        return list(data.markets), [], [unread] if data.has_posts else []
+        return (
+            list(data.markets),
+            [],
+            [unread] * (data.has_posts and not depends_on_posts(learner, data.markets)),
+        )
     silent = [market for market in data.markets if market.board is None]
     notes = [f"Left out, with no posts: {listed([m.symbol for m in silent])}."] if silent else []
     return [market for market in data.markets if market.board is not None], silent, notes
@@ -81,7 +86,7 @@ def _with_and_without_posts(data: Data, learner: Learner) -> tuple[list[Market],
 
 def _posts_may_follow_the_open(setup: Setup, learner: Learner, markets: Sequence[Market]) -> bool:
     """A vendor's day may end hours before the calendar's, and the next open follows it at once."""
-    if setup.posts is None or not learner.reads_posts:
+    if setup.posts is None or not depends_on_posts(learner, markets):
         return False
     has_opens = any(market.open is not None for market in markets)
     return has_opens and all(closes_are_nominal(market.time, str(setup.calendar)) for market in markets)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from hintfolio.engine.placebo import depends_on_posts
 from hintfolio.engine.placement import Held
 from hintfolio.engine.question import Question
 from hintfolio.engine.setup import Setup
@@ -57,7 +58,7 @@ def run_arms(setup: Setup, question: Question) -> Iterator[ArmSpec]:
     strategy = ArmSpec("strategy", Role.STRATEGY, learner, hints, hints, question.trust)
     yield strategy
     yield from BASELINES
-    if setup.posts is not None and learner.reads_posts:
+    if setup.posts is not None and depends_on_posts(learner, setup.data.markets):
         yield replace(strategy, name="shifted-posts", role=Role.PLACEBO, watched=(), control_of="strategy")
 
 
