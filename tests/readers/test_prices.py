@@ -288,3 +288,9 @@ def test_a_file_name_that_is_not_utf8(saved, repeats):
     prices = read_prices(saved(CLEAN + "2024-01-31,11.25\n" * repeats, os.fsdecode(b"caf\xe9.csv")))
     assert rows(prices) == TWO_BARS
     assert prices["symbol"][0].encode().startswith(b"caf")
+
+
+def test_optional_columns_are_kept_where_they_exist(saved):
+    prices = read_prices(saved("date,close,dp,price\n2024-01-30,100,0.5,4000\n"), optional=["dp", "cpi"])
+    assert prices.iloc[0, 2:].to_dict() == {"close": 100, "dp": 0.5, "raw_close": 4000}
+    assert prices.attrs["source"]["options"] == {"extra": ["dp"]}

@@ -29,6 +29,7 @@ def test_tradingview(saved, clock, still_open):
     positions = read_positions(saved(TRADINGVIEW.format(clock=clock, open=still_open)))
     expected = {"03": 1, "15": -1, "18": 0, "22": 1}
     assert held(positions) == [(f"2024-01-{day}{clock}", side) for day, side in expected.items()]
+    assert list(positions["fill_price"]) == [10, 13, 11, 12]
 
 
 def trade(pair, opened, closed, is_short=False):

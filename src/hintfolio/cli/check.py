@@ -38,7 +38,9 @@ def check(
     each = reading if len(files) == 1 else replace(reading, symbols=None)
     vouched = [item for entry in accept or () for item in items(entry)]
     read = partial(_read, each, posts)
-    report = all_with_flags(inspect_files(files, posts.posts or [], read, vouched, items(reading.symbols)))
+    report = all_with_flags(
+        inspect_files(files, posts.posts or [], read, vouched, items(reading.symbols), posts.calendar)
+    )
     if json:
         print(to_json(report))
     else:

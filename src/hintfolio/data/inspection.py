@@ -21,6 +21,7 @@ def inspect_files(
     read: Reader,
     accept: Iterable[str],
     symbols: Sequence[str],
+    calendar: str | None = None,
 ) -> dict[str, Any]:
     """What was read from each path, and the findings. One of `paths` with no prices is read as posts."""
     files: list[dict[str, Any]] = []
@@ -44,7 +45,7 @@ def inspect_files(
             "columns": source["layout"],
         }
         files.append({"path": str(path), **understood, "error": None})
-    findings = _findings(frames["prices"], frames["posts"], list(accept))
+    findings = _findings(frames["prices"], frames["posts"], list(accept), calendar)
     if symbols and frames["prices"]:
         known = {symbol for frame in frames["prices"] for symbol in frame["symbol"].unique()}
         kept = require_symbols(symbols, known, "the price files")
@@ -56,9 +57,17 @@ def inspect_files(
     }
 
 
-def _findings(prices: list[pd.DataFrame], posts: list[pd.DataFrame], accept: list[str]) -> list[Finding]:
+def _findings(
+    prices: list[pd.DataFrame], posts: list[pd.DataFrame], accept: list[str], calendar: str | None
+) -> list[Finding]:
     all_posts = pd.concat([frame[["time", "symbol"]] for frame in posts]) if posts else None
+    if len(posts) == 1:
+        all_posts = posts[0]  # with its provenance, so that findings name its file
     if not prices:
         return [] if all_posts is None else check_posts(all_posts)
-    findings = [finding for frame in prices for finding in check_data(frame, all_posts, accept=accept)]
+    findings = [
+        finding
+        for frame in prices
+        for finding in check_data(frame, all_posts, accept=accept, calendar=calendar)
+    ]
     return sorted(findings, key=lambda finding: not finding.blocking)

@@ -16,7 +16,7 @@ from hintfolio.readers.plain_text import printable
 Mask = NDArray[np.bool_]
 Columns = Mapping[str, str | int]
 
-SAMPLE_ROWS = 200
+SAMPLE_ROWS, FEW_CELLS = 200, 40
 _FEW_ROWS = 20_000  # too few to be worth sharing out
 _MISSING = re.compile(
     r"[-–—.?*/\\]*|#?n[/.]?[acd]\.?( .*)?|n/?[ad]n?|nat|null|none|nil|<na>|\\n|k\.a\."
@@ -63,23 +63,25 @@ class RawTable:
         """The column as a message calls it."""
         return f'"{printable(self.names[place]):.60}"' if self.names[place] else f"column {place + 1}"
 
-    def sample(self, place: int) -> list[str]:
+    def sample(self, place: int, most: int = SAMPLE_ROWS) -> list[str]:
         """Some of the column's values, as text, without those that are missing."""
-        if place not in self._samples:
+        if (place, most) not in self._samples:
             values = self.column(place)
             values = values.drop_nulls() if values.null_count() else values
-            spread = values.gather(np.arange(0, len(values), len(values) // SAMPLE_ROWS + 1))
+            spread = values.gather_every(len(values) // most + 1)
             if spread.dtype.is_temporal():  # polars can print a time that Python cannot hold
                 spread = spread.to_physical()
             texts = map(str.strip, spread.cast(pl.String).to_list())
-            self._samples[place] = [text for text in texts if text.isdigit() or not _MISSING.fullmatch(text)]
-        return self._samples[place]
+            self._samples[place, most] = [
+                text for text in texts if text.isdigit() or not _MISSING.fullmatch(text)
+            ]
+        return self._samples[place, most]
 
     def is_filled(self, place: int) -> bool:
         """Whether the column has any value that is not missing."""
         values = self.column(place)
         if values.dtype == pl.String:
-            return bool(self.sample(place))
+            return bool(self.sample(place, FEW_CELLS) or self.sample(place))
         return values.null_count() < len(values) and not (
             values.dtype.is_float() and np.isnan(values.to_numpy()).all()
         )
@@ -115,7 +117,7 @@ class RawTable:
         raise unknown("column", printable(text), known, where=self.name)
 
     @cached_property
-    def _samples(self) -> dict[int, list[str]]:
+    def _samples(self) -> dict[tuple[int, int], list[str]]:
         return {}
 
     @cached_property

@@ -41,7 +41,9 @@ class DatedRows:
         return [place for place in range(len(self.table.names)) if place not in taken]
 
     def extra_places(self) -> dict[str, int]:
-        return {name: self.table.named(name) for name in self.reading.options.get("extra", ())}
+        options, present = self.reading.options, {name.casefold() for name in self.table.names}
+        found = [name for name in options.get("optional", ()) if name.casefold() in present]
+        return {name: self.table.named(name) for name in (*options.get("extra", ()), *found)}
 
     def describe(self, places: dict[str, list[int]]) -> None:
         labels = {"symbol": self.symbol, "arm": self.arm}

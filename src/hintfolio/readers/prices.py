@@ -36,6 +36,7 @@ def read_prices(
     sheet: str | int | None = None,
     decimal: str | None = None,
     extra: str | Iterable[str] = (),
+    optional: Iterable[str] = (),
     returns: str | None = None,
 ) -> pd.DataFrame:
     """Read a file, a folder or a list of them into a long frame, oldest first.
@@ -55,6 +56,7 @@ def read_prices(
         sheet: One sheet of a workbook, by name or by number from 1.
         decimal: "." or ",", where the numbers cannot say.
         extra: More columns of numbers to keep under their own names. They are never rescaled or inverted.
+        optional: Like `extra`, for columns that the files may lack.
         returns: The file holds returns in this unit, "percent", "fraction" or "log". They become closes.
     """
     reading = Reading.of(
@@ -70,6 +72,7 @@ def read_prices(
         sheet=sheet,
         decimal=decimal,
         extra=[name for name in name_list(extra) or () if name not in _OWN],
+        optional=[name for name in name_list(optional) or () if name not in _OWN],
         returns=checked_unit(returns, "returns"),
     )
     parts = reading.parts(lambda table: (table.stem, _blocks(table, reading)))
@@ -78,6 +81,8 @@ def read_prices(
         blocks = chosen(blocks, reading.options["symbols"], 0, "symbol", reading.name)
     series = merged(blocks, reading, "return" if returns else "price")
     series = replace(series, values=_compounded(series) if returns else _with_factors(series, reading))
+    if found := [name for name in reading.options.pop("optional", ()) if name in series.values]:
+        reading.options["extra"] = list(dict.fromkeys([*reading.options.get("extra", ()), *found]))
     faults = _non_positive(series)
     values = _inverted(series.values) if invert else series.values
     ordered = {name: values[name] for name in (*_OWN, *values) if name in values}
@@ -138,6 +143,8 @@ def _bars(rows: DatedRows, quote: Quote) -> dict[str, Floats]:
                 if not names.says_adjusted(rows.table.names[places[field]]):
                     # A price that equals the close stays equal to it, whatever the rounding.
                     values[field] = np.where(values[field] == raw, close, values[field] * ratio)
+    if "price" in values:  # the contract's own price, beside an index of its returns
+        values["raw_close"] = values.pop("price")
     filled = {field: column for field, column in values.items() if not np.isnan(column).all()}
     return filled | {"close": close}
 
@@ -147,7 +154,10 @@ def _with_factors(series: MergedRows, reading: Reading) -> dict[str, Floats]:
     values = dict(series.values)
     raw = values.pop("raw_close", None)
     raw = values["close"] if raw is None else np.where(np.isnan(raw), values["close"], raw)
-    if _FACTOR in values and ((scale := price_scale(raw, values.pop(_FACTOR), series.codes)) != 1).any():
+    if (
+        _FACTOR in values
+        and ((scale := price_scale(values["close"], values.pop(_FACTOR), series.codes)) != 1).any()
+    ):
         reading.note("adjusted the prices by their factor")
         values |= {name: values[name] * scale for name in _PRICES if name in values}
     return values if raw is values["close"] or (raw == values["close"]).all() else values | {"raw_close": raw}

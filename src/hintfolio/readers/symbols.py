@@ -63,6 +63,3 @@ def name_list(names: str | Iterable[object] | None) -> list[str] | None:
         return None
     asked = names.split(",") if isinstance(names, str) else map(str, names)
     return list(dict.fromkeys(name.strip() for name in asked if name.strip())) or None
-
-
-listed = name_list

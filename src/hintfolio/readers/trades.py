@@ -1,5 +1,7 @@
 """Lists of trades, as TradingView, freqtrade and other testers export them, turned into positions."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,13 @@ from hintfolio.readers.series import Block
 
 _LEG = r"^(entry|exit) (long|short)$"
 _SHORT, _LONG = r"^(short|sell|true|-1)", r"^(long|buy|false|[01])"
+
+
+@dataclass(frozen=True)
+class _Fills:
+    times: TimeColumn
+    change: Floats  # in the count of long trades less short ones; NaN where a row has no fill
+    price: int | None  # the place of their prices
 
 
 def is_trade_list(table: RawTable, columns: Columns) -> bool:
@@ -30,13 +39,17 @@ def trade_block(table: RawTable, reading: Reading) -> Block:
     rows.arm = names.find(table, "arm", reading.columns)
     rows.describe({})
     codes, labels = rows.labels
-    times = [column.exact_times(reading.options.get("tz")) for column, _ in fills]
+    times = [fill.times.exact_times(reading.options.get("tz")) for fill in fills]
     kind = max((kind for _, kind in times), key=["daily", "naive", "zoned"].index)
+    keys = {"code": codes, "row": np.arange(len(table))}
     changes = pd.concat(
-        pd.DataFrame({"code": codes, "time": time, "change": change, "row": np.arange(len(table))})
-        for (time, _), (_, change) in zip(times, fills, strict=True)
-    ).dropna()
-    net = changes.groupby(["code", "time"]).agg(change=("change", "sum"), row=("row", "min")).reset_index()
+        pd.DataFrame(keys | {"time": time, "change": fill.change, "price": _prices(rows, fill.price)})
+        for (time, _), fill in zip(times, fills, strict=True)
+    ).dropna(subset=["time", "change"])
+    net = (
+        changes.groupby(["code", "time"]).agg({"change": "sum", "row": "min", "price": "first"}).reset_index()
+    )
+    prices = {"fill_price": net["price"].to_numpy()} if net["price"].notna().any() else {}
     position = np.sign(net.groupby("code")["change"].cumsum().to_numpy())
     reading.note("took each trade as a full position from the time of its fill, whatever its size")
     return Block(
@@ -46,11 +59,12 @@ def trade_block(table: RawTable, reading: Reading) -> Block:
         net["time"].to_numpy("M8[us]"),
         net["code"].to_numpy(),
         labels,
-        {"position": position, "filled": np.ones(len(net))},
+        {"position": position, "filled": np.ones(len(net)), **prices},
     )
 
 
-Fills = list[tuple[TimeColumn, Floats]]  # times, with the change in the count of long trades at each
+def _prices(rows: DatedRows, place: int | None) -> Floats | float:
+    return np.nan if place is None else rows.numbers.read(place, np.zeros(len(rows.table), bool))
 
 
 def _leg_place(table: RawTable) -> int | None:
@@ -58,7 +72,7 @@ def _leg_place(table: RawTable) -> int | None:
     return next((p for p in names.ranked(table.names, "side") if table.matches(p, _LEG).any()), None)
 
 
-def _legs(table: RawTable, place: int, reading: Reading) -> tuple[DatedRows, Fills]:
+def _legs(table: RawTable, place: int, reading: Reading) -> tuple[DatedRows, list[_Fills]]:
     """A row for each entry and each exit."""
     rows = DatedRows(table, reading)
     is_leg, is_entry = table.matches(place, _LEG), table.matches(place, "^entry")
@@ -72,10 +86,11 @@ def _legs(table: RawTable, place: int, reading: Reading) -> tuple[DatedRows, Fil
     for signal in names.ranked(table.names, "position"):
         is_open |= table.matches(signal, "^open$") & ~is_entry
     change = np.where(is_entry == table.matches(place, "long$"), 1.0, -1.0)
-    return rows, [(rows.times, np.where(is_leg & ~is_open, change, np.nan))]
+    price = next((p for p, name in enumerate(table.names) if name.lower().startswith("price")), None)
+    return rows, [_Fills(rows.times, np.where(is_leg & ~is_open, change, np.nan), price)]
 
 
-def _round_trips(table: RawTable, reading: Reading) -> tuple[DatedRows, Fills]:
+def _round_trips(table: RawTable, reading: Reading) -> tuple[DatedRows, list[_Fills]]:
     """A row for each trade, with the times of its entry and its exit."""
     entry, exit_ = (names.find(table, role, reading.columns) for role in ("entry", "exit"))
     if entry is None or exit_ is None:
@@ -83,13 +98,14 @@ def _round_trips(table: RawTable, reading: Reading) -> tuple[DatedRows, Fills]:
     rows = DatedRows(table, reading, entry)
     rows.times.require(table.matches(exit_, r"\d") | table.matches(entry, r"\d"))
     sides = np.where(rows.is_dated, _sides(rows), np.nan)
-    if not table.sample(exit_):
-        return rows, [(rows.times, sides)]
+    entries = _Fills(rows.times, sides, names.find(table, "entry_price", {}))
+    if not table.is_filled(exit_):
+        return rows, [entries]
     exits = find_time_column(table, {"time": exit_ + 1}, reading.options.get("date_format"), is_alone=True)
     exits.require(table.matches(exit_, r"\d"))
     if (is_backwards := exits.stamps.local < rows.times.stamps.local - np.timedelta64(1, "h")).any():
         raise table.fault(first(is_backwards), exit_, "is before the trade's entry. Mend the row.")
-    return rows, [(rows.times, sides), (exits, -sides)]
+    return rows, [entries, _Fills(exits, -sides, names.find(table, "exit_price", {}))]
 
 
 def _sides(rows: DatedRows) -> Floats:

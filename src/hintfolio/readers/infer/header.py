@@ -68,7 +68,7 @@ def first_section(table: RawTable) -> RawTable:
     if len(table.names) < 2 or table.names[0] or not table.names[1] or table.column(1).dtype != pl.String:
         return table
     dates = table.column(0).cast(pl.String).str.strip_chars()
-    for row in (table.column(1).str.strip_chars() == table.names[1]).arg_true():
+    for row in ((table.column(1).str.strip_chars() == table.names[1]) | (dates == table.names[1])).arg_true():
         before, after = (part.filter(part.str.contains(r"^\d")) for part in (dates[:row], dates[row:]))
         if len(before) and len(after) and before[0] < before[-1] and after[0] <= before[-1]:
             return replace(table, cells=table.cells.head(row))
@@ -144,7 +144,8 @@ def _stacked(block: list[Row], width: int) -> tuple[Row, Row | None]:
     time_name = next((row[0] for row in block if _names_only_time(row)), None)
     rows = [row for row in block if any(row[1:]) and (len(row) >= width - 1 or _strength(row, width)[0])]
     # Where spaces part the cells, a title has more of them than the table has columns.
-    rows = [row for row in rows if sum(map(bool, row)) <= width or _strength(row, width)[0]] or rows
+    if rows and len(rows[-1]) <= width:
+        rows = [row for row in rows if sum(map(bool, row)) <= width]
     if not rows:
         return [], None
     index = max(range(len(rows)), key=lambda i: (_strength(["", *rows[i][1:]], 0)[1], i))

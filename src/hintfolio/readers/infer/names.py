@@ -117,6 +117,8 @@ _OTHER_NAMES = {
     "holding": "holding, holdings",
     "entry": "open_date, entry_time, entry_date, entry_timestamp, date_open, opened_at, open_time",
     "exit": "close_date, exit_time, exit_date, exit_timestamp, date_close, closed_at, close_time",
+    "entry_price": "open_rate, entry_price, avg_entry_price, open_price",
+    "exit_price": "close_rate, exit_price, avg_exit_price, close_price",
     "side": "is_short, direction, trade_direction, side, long_short, market_pos, type",
     "units": "units, quantity, qty, shares, contracts, held, holding, position, lots, size, amount, 数量",
     "cost": "cost, costs, cost_bp, cost_bps, trading_cost, fee",

@@ -71,7 +71,11 @@ def _are_dates(local: Times, has_no_clock: Mask) -> Mask:
         return has_no_clock
     others = clocks[is_read & ~is_midnight][:1000]
     chance = max(np.gcd.reduce(others, initial=3_600_000_000), 1_000_000) / _MICROS_A_DAY
-    return is_midnight if is_midnight.sum() > min(10 * chance, 2 / 24) * is_read.sum() else has_no_clock
+    return (
+        is_midnight
+        if is_midnight.sum() > np.clip(10 * chance, 0.001, 2 / 24) * is_read.sum()
+        else has_no_clock
+    )
 
 
 def _refuse_months(column: TimeColumn) -> None:

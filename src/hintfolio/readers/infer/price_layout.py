@@ -97,10 +97,9 @@ def _by_name(numbers: Numbers, columns: Columns, free: list[int]) -> dict[str, i
         raw = names.find(table, "close", {"adjusted": columns["close"]})
         if raw is not None and raw in free and _is_named_adjusted(numbers, raw, places["close"]):
             places |= {"close": raw, "adjusted": places["close"]}
-    if "close" in places and "price" in folded and folded.index("price") in set(free) - {*places.values()}:
-        places |= (
-            {"price": folded.index("price")} if table.column(folded.index("price")).dtype.is_numeric() else {}
-        )
+    spare = [place for place in free if folded[place] == "price" and place not in places.values()]
+    if spare and "close" in places and not table.tickers and numbers.holds(spare[0]):
+        places["price"] = spare[0]
     for field, place in places.items():
         twins = [other for other, name in enumerate(table.names) if name and name == table.names[place]]
         if field not in columns and any(not table.column(p).equals(table.column(place)) for p in twins):

@@ -11,7 +11,7 @@ import polars as pl
 
 from hintfolio.arrays import Times
 from hintfolio.errors import InputError, unknown
-from hintfolio.readers.cells import Columns, Mask, RawTable, first, is_missing
+from hintfolio.readers.cells import FEW_CELLS, Columns, Mask, RawTable, first, is_missing
 from hintfolio.readers.infer import names, spellings
 from hintfolio.readers.infer.times import Stamps, read_stamps
 from hintfolio.readers.periods import DAY, TICK
@@ -116,7 +116,9 @@ def find_time_column(
     if not stamps.is_read.any():
         times.require(table.column(place).is_not_null().to_numpy())
         raise table.lacking("the time", "time")
-    zone, *others = {cell.rpartition(" ")[2] for cell in (table.sample(place) if is_text else ())} or {""}
+    zone, *others = {
+        cell.rpartition(" ")[2] for cell in (table.sample(place, FEW_CELLS) if is_text else ())
+    } or {""}
     if stamps.offset is None and not others and "/" in zone and zone.casefold() in _zones():
         east = stamps.local - times.instants(stamps.is_read, zone_named(zone), is_later=True)
         return replace(times, stamps=replace(stamps, offset=east / np.timedelta64(1, "s")))
@@ -161,8 +163,8 @@ def _zones() -> dict[str, str]:
 
 def _share(table: RawTable, place: int, test: Callable[[str], object]) -> bool:
     """Whether most of the column's values pass `test`."""
-    sample = table.sample(place)
-    for count in (5, 40):  # a few that all agree settle it
+    sample = table.sample(place, FEW_CELLS) or table.sample(place)
+    for count in (5, FEW_CELLS):  # a few that all agree settle it
         passed = [bool(test(cell)) for cell in sample[:: len(sample) // count + 1]]
         if len(set(passed)) < 2:
             break
