@@ -7,15 +7,12 @@ import numpy as np
 import pydantic
 
 from hintfolio.arrays import Floats
-from hintfolio.data.market import Market
 from hintfolio.errors import InputError
-from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
-from hintfolio.learners.earned import from_first_bar
+from hintfolio.learners.mix import Committee
 from hintfolio.learners.rules.learner import Rules
 from hintfolio.learners.text.maxent import MaxEnt
 from hintfolio.settings import NonNegative, Several, settings
-from hintfolio.walkforward.schedule import WalkForward
 
 _PAPER = (MaxEnt(), Rules())
 _PAPER_WEIGHTS = (0.9, 0.1)
@@ -25,7 +22,7 @@ _FEWEST_RESULTS = 25  # a learned threshold stays at one half until this many re
 
 
 @settings
-class Blend(Learner):
+class Blend(Committee):
     """The mean of the scores of `learners`, by `weights`.
 
     By default it is the paper's: 0.9 of `MaxEnt` and 0.1 of `Rules`. Other learners count alike unless given
@@ -58,30 +55,13 @@ class Blend(Learner):
         return tuple(self.learners)
 
     @property
-    def schedule(self) -> WalkForward:
-        return max((part.schedule for part in self.parts), key=lambda schedule: schedule.window)
-
-    @property
-    def reads_posts(self) -> bool:
-        return any(part.reads_posts for part in self.parts)
-
-    @property
     def size(self) -> int:
         return max(part.size for part in self.parts)
 
-    def origin(self, market: Market) -> int:
-        return max(self.parts, key=lambda part: part.first_bar(market)).origin(market)
-
-    def first_bar(self, market: Market) -> int:
-        return max(part.first_bar(market) for part in self.parts)
-
-    def refusal(self, hint: Hint) -> str | None:
-        reasons = [part.refusal(hint) for part in self.parts]
-        return None if None in reasons else "; ".join(dict.fromkeys(map(str, reasons)))
-
     def learn(self, task: Task) -> Fit:
         # A learned threshold needs every earlier score, wherever the test starts.
-        scored = from_first_bar(task, self) if self.threshold == "learned" else task
+        whole = tuple(replace(subject, start=self.first_bar(subject.market)) for subject in task.subjects)
+        scored = replace(task, subjects=whole) if self.threshold == "learned" else task
         fits = [part.learn(scored.for_member(part)) for part in self.parts]
         forecasts = {
             s.market.symbol: self._blended([fit.forecasts[s.market.symbol] for fit in fits], s)

@@ -9,13 +9,7 @@ from hintfolio.learners.base import Learner
 
 
 def features_of(learner: Learner) -> list[Feature]:
-    found: list[Feature] = []
-    for part in parts_of(learner):
-        if isinstance(part, Feature) and not any(
-            part is known or repr(part) == repr(known) for known in found
-        ):
-            found.append(part)
-    return found
+    return list({repr(part): part for part in parts_of(learner) if isinstance(part, Feature)}.values())
 
 
 def parts_of(thing: Any, beyond: type | tuple[()] = ()) -> Iterator[Any]:
@@ -31,7 +25,8 @@ def parts_of(thing: Any, beyond: type | tuple[()] = ()) -> Iterator[Any]:
     elif dataclasses.is_dataclass(thing):
         inner = [getattr(thing, field.name, None) for field in dataclasses.fields(thing)]
         if isinstance(thing, Learner):
-            inner += [part for part in thing.parts if not any(part is held for held in parts_of(inner))]
+            held = list(parts_of(inner)) if thing.parts else []
+            inner += [part for part in thing.parts if not any(part is other for other in held)]
     elif hasattr(thing, "get_params"):
         inner = list(thing.get_params(deep=False).values())
     for part in inner:

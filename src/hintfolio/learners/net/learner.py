@@ -12,6 +12,7 @@ from hintfolio.arrays import Floats
 from hintfolio.features.base import Scaler
 from hintfolio.features.own import Features
 from hintfolio.features.prices import Trend
+from hintfolio.hints.examples import Lesson
 from hintfolio.hints.lessons import draw_lessons
 from hintfolio.hints.sample import Sample
 from hintfolio.learners.base import Task
@@ -58,8 +59,14 @@ class Net(Refitted):
         step = min(max(_JOB_SIZE // (len(split.train) * self.hidden * self.epochs), 1), _LARGEST_BATCH)
         return [slice(first, min(first + step, self.size)) for first in range(0, self.size, step)]
 
+    def lessons(
+        self, task: Task, split: Split, sample: Sample, scaler: Scaler
+    ) -> tuple[Floats, tuple[Lesson, ...]]:
+        """The scaled inputs, and what the hints teach."""
+        return draw_lessons(task.hints, sample, scaler, split.stream(task.seed, "hints"))
+
     def trainers(self, task: Task, split: Split, sample: Sample, scaler: Scaler) -> list[Trainer]:
-        inputs, lessons = draw_lessons(task.hints, sample, scaler, split.stream(task.seed, "hints"))
+        inputs, lessons = self.lessons(task, split, sample, scaler)
         targets, costs = split.train.targets(task.cost, self.damped)
         starts = initial_weights(split.stream(task.seed, "weights"), self.size, inputs.shape[1], self.hidden)
         training = partial(

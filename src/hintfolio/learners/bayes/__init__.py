@@ -1,0 +1,1 @@
+"""The learner for which hints are the prior."""
