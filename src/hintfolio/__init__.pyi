@@ -14,7 +14,12 @@ from .features.own import Function as Function
 from .features.post_scores import PostScores as PostScores
 from .features.prices import Returns as Returns
 from .features.prices import Trend as Trend
+from .features.prices import Trends as Trends
 from .hints.base import Hint as Hint
+from .hints.beliefs import Carry as Carry
+from .hints.beliefs import Momentum as Momentum
+from .hints.beliefs import Resembles as Resembles
+from .hints.beliefs import Reversal as Reversal
 from .hints.catalogue import Invariance as Invariance
 from .hints.catalogue import Monotonic as Monotonic
 from .hints.catalogue import Odd as Odd
@@ -32,10 +37,12 @@ from .hints.words import WordHint as WordHint
 from .hints.words import WordList as WordList
 from .learners.auto import Auto as Auto
 from .learners.baselines import MovingAverage as MovingAverage
+from .learners.bayes.learner import Bayes as Bayes
+from .learners.bayes.learner import Panel as Panel
 from .learners.blend import Blend as Blend
 from .learners.estimator import Estimator as Estimator
+from .learners.mix import Mix as Mix
 from .learners.net.learner import Net as Net
-from .learners.panel import Panel as Panel
 from .learners.rules.learner import Rules as Rules
 from .learners.strategy import Strategy as Strategy
 from .learners.tabular import HintedClassifier as HintedClassifier

@@ -80,7 +80,7 @@ class Tables:
 class Learning:
     learner: str | None = None
     """auto, net, maxent, rules, blend or moving-average, with settings as in `net:damped=true`; or
-    `file.py:name`. The default is auto for run, and net for compare."""
+    `file.py:name`. The default is auto."""
     committee: int | None = None
     """Members of each committee."""
     hidden: int | None = None

@@ -1,12 +1,13 @@
 """Learners, hints and features from flags: `kind`, `kind:value,name=value` or `file.py:name`."""
 
+import re
 from dataclasses import fields, replace
 from typing import Any
 
 from hintfolio.cli.options import Learning, given, items
 from hintfolio.errors import InputError
 from hintfolio.features.base import Feature
-from hintfolio.hints.base import Hint
+from hintfolio.hints.base import Both, Hint
 from hintfolio.learners.base import Learner
 from hintfolio.learners.strategy import as_learner
 from hintfolio.store.code import load_code
@@ -43,6 +44,8 @@ def learner_from(flags: Learning, default: str) -> Learner:
 
 
 def _hint(spec: str) -> Hint:
+    if len(joined := re.split(r"\+(?=[A-Za-z_][\w./-]*(?:[:+]|$))", spec)) > 1:
+        return Both([_hint(part) for part in joined])
     belief, _, control = spec.rpartition(":")
     if control in ("false", "noise"):
         return getattr(_hint(belief), control)()
@@ -50,10 +53,12 @@ def _hint(spec: str) -> Hint:
 
 
 def _build(spec: str, base: type, what: str) -> Any:
+    kind, _, written = spec.partition(":")
+    if kind == "resembles" and ".py:" in written:
+        return kind_named(kind, base, what)(load_code(written))
     if ".py:" in spec:
         loaded = load_code(spec)
         return loaded() if isinstance(loaded, type) else loaded
-    kind, _, written = spec.partition(":")
     values, named = [], {}
     for item in items(written):
         name, equals, value = item.partition("=")

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-import numpy as np
-
 from hintfolio.account.benchmark import Benchmark
 from hintfolio.engine.arm import Arm
 from hintfolio.engine.evaluation import plan_evaluation
@@ -18,9 +16,10 @@ from hintfolio.engine.question import Question
 from hintfolio.engine.roles import ArmSpec, Role, compare_arms, run_arms
 from hintfolio.engine.setup import Setup
 from hintfolio.engine.verdicts import comparisons_of, verdicts_on
-from hintfolio.errors import InputError
-from hintfolio.learners.base import Fit, Learner, Subject, Task
+from hintfolio.learners.base import Learner, Task
+from hintfolio.learners.checking import checked
 from hintfolio.learners.parts import parts_of
+from hintfolio.learners.relative import with_relative_returns
 from hintfolio.naming import package_of
 from hintfolio.walkforward.cluster import backend_for
 from hintfolio.walkforward.runner import Runner
@@ -60,7 +59,8 @@ def task_for(plan: Plan) -> Iterator[Task]:
     setup = plan.setup
     with backend_for(setup.scheduler, _libraries(plan) if setup.scheduler else ()) as cluster:
         runner = Runner(setup.jobs or -1, cluster, setup.progress)
-        yield Task(plan.subjects, plan.others, seed=setup.seed, trading=setup.trading, runner=runner)
+        task = Task(plan.subjects, plan.others, seed=setup.seed, trading=setup.trading, runner=runner)
+        yield with_relative_returns(task)
 
 
 def _libraries(plan: Plan) -> tuple[str, ...]:
@@ -72,7 +72,7 @@ def _libraries(plan: Plan) -> tuple[str, ...]:
 
 def _traded(plan: Plan, spec: ArmSpec, task: Task) -> Arm:
     if isinstance(spec.source, Learner):
-        fit = _checked(spec.source.learn(_task_of(spec, task)), spec.source, plan.subjects)
+        fit = checked(spec.source.learn(_task_of(spec, task)), spec.source, plan.subjects)
         return Arm.of_fit(spec, fit, plan.timeline, plan.trading)
     given = [spec.source[s.market.symbol].since(s.start) for s in plan.subjects]
     return Arm.of_given(spec, given, plan.timeline, plan.trading)
@@ -84,22 +84,3 @@ def _task_of(spec: ArmSpec, task: Task) -> Task:
     if spec.role is Role.PLACEBO:
         return with_placebo_posts(task)
     return task
-
-
-def _checked(fit: Fit, learner: Learner, subjects: tuple[Subject, ...]) -> Fit:
-    """A user's model or class can hand back anything, and a NaN would pass for a perfect record."""
-    name = type(learner).__name__
-    if not isinstance(fit, Fit):
-        raise InputError(f"{name} must return a Fit, not {type(fit).__name__}.")
-    for subject in subjects:
-        market, forecast = subject.market, fit.forecasts.get(subject.market.symbol)
-        bars = len(market) - subject.start
-        if forecast is None or np.shape(forecast.members)[1:] != (bars,) or not len(forecast.members):
-            raise InputError(f"{name} must give {market.symbol} a score for each of its {bars:,} test bars.")
-        if not (known := np.isfinite(forecast.members).all(axis=0) & np.isfinite(forecast.score)).all():
-            day = market.time[subject.start + known.argmin()].astype("M8[D]")
-            raise InputError(
-                f"{name} gave {market.symbol} a score that is NaN or infinite on {day}. Check the model and "
-                "its inputs."
-            )
-    return fit

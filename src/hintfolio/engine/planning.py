@@ -21,7 +21,6 @@ from hintfolio.engine.roles import ArmSpec, Role
 from hintfolio.engine.setup import Setup
 from hintfolio.errors import InputError, listed
 from hintfolio.learners.base import Learner, Subject
-from hintfolio.learners.strategy import Strategy
 
 _NOMINAL_CLOSE = (
     "{} takes posts until midnight UTC, which may be after the next bar's open, so trades fill at the next "
@@ -56,7 +55,7 @@ def plan_learning(setup: Setup, question: Question, arms: Sequence[ArmSpec]) -> 
             if first >= len(market):
                 too_short[market.symbol] = (len(market), first + 1)
     if not subjects:
-        raise _nothing_to_test(markets, too_short, learner.schedule.train, data.source)
+        raise _nothing_to_test(markets, too_short, learner.schedule.window, data.source)
     if too_short:
         notes.append(f"Left out, with too few bars: {listed(too_short)}.")
     if ended := [s.market.symbol for s in others if s.market.symbol not in too_short]:
@@ -93,7 +92,7 @@ def _posts_may_follow_the_open(setup: Setup, learner: Learner, markets: Sequence
 
 
 def _with_defaults(trading: Trading, learner: Learner) -> Trading:
-    sizing = trading.sizing or ("scaled" if learner.is_mix or isinstance(learner, Strategy) else "sign")
+    sizing = trading.sizing or ("scaled" if learner.gives_positions else "sign")
     usual_buffer = buffer_for(trading) if learner.is_mix else 0.0
     return replace(trading, sizing=sizing, buffer=usual_buffer if trading.buffer is None else trading.buffer)
 
@@ -107,7 +106,7 @@ def _pooled_parts(learner: Learner) -> list[Learner]:
 
 def first_window(market: Market, learners: Sequence[Learner]) -> slice:
     """The bars on which the default fill is judged: the first that any of `learners` trains on."""
-    first, train = min((learner.first_bar(market), learner.schedule.train) for learner in learners)
+    first, train = min((learner.first_bar(market), learner.schedule.window) for learner in learners)
     return slice(max(first - train, 0), first)
 
 

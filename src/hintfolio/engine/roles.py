@@ -12,8 +12,7 @@ from hintfolio.hints.base import Hint
 from hintfolio.learners.auto import Auto
 from hintfolio.learners.base import Learner, Trust
 from hintfolio.learners.baselines import Hold, MovingAverage
-from hintfolio.learners.earned import EarnedTrust
-from hintfolio.learners.net.learner import Net
+from hintfolio.learners.mix import EarnedTrust
 
 
 class Role(Enum):
@@ -48,12 +47,14 @@ BASELINES = (
 
 
 def learner_for(setup: Setup, question: Question) -> Learner:
-    return setup.learner or (Net() if question.command == "compare" else Auto())
+    """The learner of every arm: its defaults are in bars, and it has the inputs of all the hints."""
+    oldest = min(setup.data.markets, key=lambda market: market.time[0])
+    return (setup.learner or Auto()).settled(oldest, question.hints)
 
 
 def run_arms(setup: Setup, question: Question) -> Iterator[ArmSpec]:
     learner, hints = learner_for(setup, question), question.hints
-    if hints and question.trust == "earned" and not learner.is_mix:
+    if hints and question.trust == "earned" and not learner.earns_trust:
         learner = EarnedTrust(learner)
     strategy = ArmSpec("strategy", Role.STRATEGY, learner, hints, hints, question.trust)
     yield strategy

@@ -11,8 +11,8 @@ from hintfolio.errors import InputError
 from hintfolio.features.base import Scaler
 from hintfolio.features.own import Features
 from hintfolio.features.prices import Trend
-from hintfolio.hints.base import FalseHint, Hint, NoiseHint
-from hintfolio.hints.catalogue import Monotonic, Pairs, Range
+from hintfolio.hints.base import FalseHint, Hint, NoiseHint, simple_hints
+from hintfolio.hints.catalogue import Directional, Monotonic, Pairs, Range
 from hintfolio.hints.examples import Examples
 from hintfolio.hints.lessons import draw_lessons
 from hintfolio.hints.sample import Sample
@@ -47,12 +47,14 @@ class Estimator(Refitted):
 
     def refusal(self, hint: Hint) -> str | None:
         model, belief = type(final_step(self.model)).__name__, hint.belief
-        if isinstance(belief, Monotonic):
+        if hint.made_of()[0] is not hint:
+            return next(filter(None, map(self.refusal, hint.made_of())), None)
+        if isinstance(belief, Directional):
             if constraint_name(self.model) is None:
                 return f"{model} has no monotonic constraint, and an inequality gives no example to duplicate"
             if mixers := mixing_steps(self.model):
                 return f"after {mixers[0]}, the columns that {model} sees are no longer the inputs"
-            if belief.where is not None:
+            if isinstance(belief, Monotonic) and belief.where is not None:
                 return f"the constraint of {model} holds everywhere, so it cannot take a condition"
         elif isinstance(belief, Range | Pairs) or belief.rows != "real":
             return f"{model} learns a hint by duplicating real examples, and this one implies no target"
@@ -60,8 +62,9 @@ class Estimator(Refitted):
 
     def trainers(self, task: Task, split: Split, sample: Sample, scaler: Scaler) -> list[Trainer]:
         seed = int(split.stream(task.seed, "model").integers(2**31))
-        model = fresh_copy(self.model, seed, _signs(task.hints, sample))
-        duplicated = [hint for hint in task.hints if not _direction(hint)]
+        hints = tuple(simple_hints(task.hints))
+        model = fresh_copy(self.model, seed, _signs(hints, sample))
+        duplicated = [hint for hint in hints if not _direction(hint)]
         inputs, lessons = draw_lessons(duplicated, sample, scaler, split.stream(task.seed, "hints"), draws=1)
         targets, _ = split.train.targets(task.cost, self.damped)
         parts = [(inputs, targets, 1.0)] + [
@@ -80,14 +83,14 @@ def _direction(hint: Hint) -> int:
     """1 or -1 for a monotonic hint and its false control; 0 for one that is taught by duplicates."""
     if isinstance(hint, FalseHint):
         return -_direction(hint.hint)
-    return (1 if hint.direction == "up" else -1) if isinstance(hint, Monotonic) else 0
+    return (1 if hint.rises else -1) if isinstance(hint, Directional) else 0
 
 
 def _signs(hints: tuple[Hint, ...], sample: Sample) -> list[int]:
     signs = [0] * len(sample.names)
     for hint in hints:
-        if isinstance(hint.belief, Monotonic) and (direction := _direction(hint)):
-            for column in sample.columns(hint.belief.input):
+        if isinstance(hint.belief, Directional) and (direction := _direction(hint)):
+            for column in hint.belief.moved_in(sample):
                 if signs[column] == -direction:
                     raise InputError(
                         f'Two hints give "{sample.names[column]}" opposite directions. Drop one.'

@@ -1,7 +1,7 @@
 """`Strategy`: the user's own rule, traded as it is."""
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pydantic
@@ -27,6 +27,8 @@ class Strategy(Learner):
 
     The test starts at its first number, and a later NaN keeps the position before it.
     """
+
+    gives_positions: ClassVar[bool] = True
 
     function: Annotated[Function, pydantic.BeforeValidator(_as_function)]
 

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hintfolio.arrays import Floats, Integers
 from hintfolio.errors import InputError
-from hintfolio.hints.base import Hint, NoiseHint
+from hintfolio.hints.base import Hint, NoiseHint, simple_hints
 from hintfolio.hints.examples import Examples, Lesson
 from hintfolio.hints.lessons import draw_lessons
 from hintfolio.hints.sample import Sample
@@ -124,7 +124,7 @@ class _HintedNetworks(BaseEstimator, ABC):
                 tuple(self._in_network_units(table, hint) for table in lesson.tables),
                 lesson.weight * self._training.hint_weight,
             )
-            for hint, lesson in zip(hints, lessons, strict=True)
+            for hint, lesson in zip(simple_hints(hints), lessons, strict=True)
         ]
 
     def _choose_decays(
