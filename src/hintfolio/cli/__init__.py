@@ -1,5 +1,7 @@
 """Arguments in, text out. Nothing slow is imported until a command runs."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -26,6 +28,10 @@ for command in (demo, check, study.run, study.compare, evaluate, saved.signal, s
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. The exit status is 0 when done, 2 for bad input, 3 for stale data, and 1 otherwise."""
+    if arguments is None:
+        # Imports make many objects and free none, so collecting often, or on the way out, only costs time.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     try:
         return (
             app(sys.argv[1:] if arguments is None else arguments, exit_on_error=False, print_error=False) or 0

@@ -15,6 +15,8 @@ from cyclopts import Parameter
 from hintfolio.cli.flags import all_with_flags, with_flags
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from hintfolio.walkforward.runner import Progress
 
 _RESULT_FILES = ("summary.json", "report.html", "study.toml", "positions.csv", "returns.csv", "trades.csv")
@@ -56,16 +58,20 @@ def _with_flags_in_notes(result: Any) -> Any:
 
 
 def show(renderable: Any) -> None:
-    from rich.console import Console
-
     from hintfolio.report.terminal import WIDTH
+
+    out = console()
+    out.width = min(out.width, WIDTH) if out.is_terminal else WIDTH
+    out.print(renderable)
+
+
+def console() -> Console:
+    from rich.console import Console
 
     # A console that cannot write a character shows its escape, which beats losing the result.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    console = Console()
-    console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
-    console.print(renderable)
+    return Console()
 
 
 def complain(message: str, prefix: str = "hintfolio: ") -> None:
