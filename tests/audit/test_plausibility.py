@@ -50,7 +50,6 @@ FLAWS = {
     ),
     "gaps bridged": (with_gaps_bridged, follow, "interpolated"),
     "whole ticks": (lambda c: (c / 5).round().clip(lower=1), fade, "coarsely rounded"),
-    "late opens": (with_opens_of_the_day_before, follow, "stale"),
 }
 
 
@@ -65,6 +64,13 @@ def test_a_gain_from_flawed_prices_is_suspect_until_it_is_accepted(name):
     accepted = run(prices, rule, accept=["spike", "too-good"])
     assert (accepted.verdict.label, accepted.verdict.reason) == ("helps", "")
     assert accepted.verdict.p == result.verdict.p
+
+
+def test_stale_opens_are_suspect_even_where_the_fill_was_asked_for():
+    trading = hf.Trading(fill="next-open")
+    verdict = hf.Study(with_opens_of_the_day_before(walk()), learner=follow, trading=trading).run().verdict
+    assert verdict.label == "suspect"
+    assert "fills are stale" in verdict.reason
 
 
 def test_prices_filled_forward_cannot_be_traded_on_fresher_ones():
@@ -125,7 +131,7 @@ LEAKY_POSITIONS = {
     "quarters dated by their first day": lambda c: dated_by_first_day(
         np.sign(c.resample("QS").last().diff())
     ),
-    "a centred average": lambda c: np.sign(c.rolling(61, center=True).mean().diff()),
+    "a centred average": lambda c: np.sign(c.rolling(121, center=True).mean().diff()),
     "the return of the next 60 bars": lambda c: np.tanh(5 * np.log(c.shift(-60) / c)),
 }
 

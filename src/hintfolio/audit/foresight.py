@@ -24,7 +24,7 @@ _LEADS = 130  # bars: half a year of days
 _LEAD_LIMIT, _LEAD_ERRORS = 0.2, 5.5
 _HORIZONS = (4, 20, 60)  # bars
 _PERIODS = {"year": 252, "quarter": 63, "month": 21, "week": 5, "day": 1}  # in trading days
-_FEWEST_CHANGES = 8
+_FEWEST_CHANGES = 6
 
 
 @dataclass(frozen=True)
@@ -148,14 +148,15 @@ def misdating(series: Sequence[tuple[Floats, Future]], longer_than: float = 0) -
 
 
 def _at_one_lead(values: Floats, future: Future) -> str | None:
-    count = np.count_nonzero(np.isfinite(values))
-    limit = max(_LEAD_LIMIT, _LEAD_ERRORS / np.sqrt(count + 1))
-    coming = np.append(future.surprises[1:], np.zeros(_LEADS))
+    coming, steps = np.append(future.surprises[1:], np.zeros(_LEADS)), np.diff(values, prepend=np.nan)
+    bars = np.count_nonzero(np.isfinite(values))
     # Tomorrow's price gives itself away by its change, or beside today's, and not by its level.
-    for form in (values, np.diff(values, prepend=np.nan), values / future.market.close):
-        scores = standardised(form)
-        # The returns may be wilder where the values are known than elsewhere.
-        spread = np.sqrt(count * max(count, coming[: len(scores)] ** 2 @ (scores != 0))) or 1.0
+    for form in (values, np.where(steps == 0, np.nan, steps), values / future.market.close):
+        scores, is_known = standardised(form), np.isfinite(form)
+        count = max(np.count_nonzero(is_known), 1)
+        # What speaks on few bars may be right more often. The returns may be wilder on them, too.
+        limit = max(_LEAD_LIMIT * min(np.sqrt(bars / count), 2), _LEAD_ERRORS / np.sqrt(count))
+        spread = np.sqrt(count * max(count, coming[: len(form)] ** 2 @ is_known))
         correlations = np.correlate(coming, scores) / spread
         if abs(correlations[lead := int(np.abs(correlations).argmax())]) > limit:
             what = f"the return {lead + 1} bars later" if lead else "the next bar's return"
@@ -205,8 +206,9 @@ def _beyond(samples: Sequence[_Sample], limit: _Limit) -> tuple[float, str] | No
     trials = [(samples, limit.errors), *(([sample], alone) for sample in samples if len(samples) > 1)]
     for chosen, errors in trials:
         correlation, error = _correlation(chosen)
+        # With few changes, even the limit and its margin are within the reach of luck.
         size = np.arctanh(min(abs(correlation), 0.999))
-        if size > max(np.arctanh(limit.over(chosen[0].days)) + errors * error, (errors + 1.5) * error):
+        if size > max(np.arctanh(limit.over(chosen[0].days)) + errors * error, (errors + 0.85) * error):
             return correlation, f" in {chosen[0].symbol}" if len(chosen) == 1 else ""
     return None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from hintfolio.arrays import Floats, Times
+from hintfolio.arrays import YEAR, Floats, Times
 from hintfolio.data.jumps import Jump, find_jumps
 from hintfolio.data.opens import bad_opens, off_scale, strays
 from hintfolio.data.times import DAY, when
@@ -16,6 +16,8 @@ OthersMove = Callable[[np.datetime64], float]  # the usual log return of the oth
 _STALE_BARS = 5
 _OPEN_BARS = 40  # so many copied opens in a row are no coincidence
 _SILENCE = 30 * DAY
+_ACROSS_DAYS = "Positions are held through the gap. Fill it if the market was open."
+_ACROSS_YEARS = "Nothing is held across a gap of over a year."
 _MAY_BE_REAL = "That may be real. Check it against another source."
 
 
@@ -117,7 +119,7 @@ def _calendar(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
     longest = 3 * DAY if usual == DAY and is_weekend.mean() >= 0.25 else longest
     for bar in np.flatnonzero(steps > max(longest, 2.5 * usual)).tolist():
         span = f"has no bars between {when(time[bar])} and {when(time[bar + 1])}"
-        yield Case("gap", time[bar], f"{span}. The gap counts as one bar. Fill it if the market was open.")
+        yield Case("gap", time[bar], f"{span}. {_ACROSS_YEARS if steps[bar] > YEAR else _ACROSS_DAYS}")
 
     is_flat = np.r_[False, bars["close"][1:] == bars["close"][:-1]]
     filler = np.flatnonzero(is_weekend & is_flat)
@@ -128,7 +130,9 @@ def _calendar(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
         time, is_flat = time[~is_weekend], is_flat[~is_weekend]
     for start, stop in _runs(is_flat, _STALE_BARS if usual >= DAY / 2 else 6 * _STALE_BARS):
         message = f"keeps one close for {stop - start + 1:,} bars from {when(time[start - 1])}"
-        yield Case("stale", time[start - 1], f"{message}. Remove them if it did not trade.")
+        yield Case(
+            "stale", time[start - 1], f"{message}. It may have been halted, or its prices filled forward."
+        )
 
     now = pd.Timestamp.now("UTC").tz_localize(None).to_datetime64()
     volume = bars.get("volume", np.zeros(1))
