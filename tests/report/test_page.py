@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import hintfolio as hf
-from hintfolio.learners.base import Explanation, Forecast
+from hintfolio.learners.base import Explanation
 from hintfolio.papers.hints_result import ARMS, FILTERS, TEST_DAYS, HintsReproduction, Runs
-from hintfolio.report import breakdowns, charts, colours, wording
+from hintfolio.report import charts, colours, wording
 from hintfolio.report.study_page import report_html
 
 NET = hf.Net(committee=3, epochs=10, schedule=hf.WalkForward(100, 200))
@@ -79,13 +79,12 @@ def test_the_charts_agree_with_the_figures(compared):
     assert by_cost.iloc[0] > 0 > by_cost.iloc[-1]
 
 
-def test_a_symbol_is_judged_over_its_own_bars():
-    closes = pd.DataFrame({"OLD": 1.0, "NEW": 1.0}, pd.date_range("2020-01-01", periods=1500))
-    closes["NEW"] = np.where(np.arange(1500) >= 700, 1.1 ** (np.arange(1500) / 365.25), np.nan)
-    result = hf.Study(closes, learner=AVERAGE, trading=hf.Trading(cost="0bp", fill="close")).run()
-    assert breakdowns.by_symbol(result.arms)["hold"].to_dict() == pytest.approx(
-        {"OLD": 0, "NEW": 0.1}, abs=1e-4
-    )
+def test_the_symbols_parts_add_up_to_the_accounts_mean_return(compared):
+    table = report_html(compared).split("<h2>By symbol")[1].split("</table>")[0]
+    parts = [float(cell) for cell in re.findall(r"</th><td>([-+\d.]+)%", table)]
+    mean = compared["symmetry"].returns.mean() * compared.timeline.bars_per_year
+    assert len(parts) == 2
+    assert sum(parts) == pytest.approx(100 * mean, abs=0.011)
 
 
 def test_parts_that_do_not_apply_are_left_out():
@@ -113,13 +112,8 @@ def test_a_mix_shows_its_weights_and_its_members_by_name():
     result = hf.Study(hf.datasets.simulate_market(600, symbols=2), learner=NET).run(hf.Symmetry())
     arm = result["strategy"]
     np.testing.assert_allclose(lines(report_html(result), "Each model's weight"), arm.weights, atol=1e-5)
-    first, second = arm.forecasts
-    lacking = replace(
-        arm, forecasts=(first, Forecast(second.members[1:], (), second.weights[1:], ("plain",)))
-    )
-    curves, _ = breakdowns.by_member(lacking)
-    np.testing.assert_allclose(curves["plain"], arm.alone("plain").book.equity)
-    np.testing.assert_allclose(curves["hinted"], (arm.alone("hinted").equity["SIM1"] + 1) / 2)
+    alone = lines(report_html(result), "What 1 grew to, by model")
+    np.testing.assert_allclose(alone["model without the hints"], arm.alone("plain").book.equity, rtol=1e-5)
 
 
 def test_a_large_committee_says_that_it_is_shown_in_part():
@@ -129,7 +123,7 @@ def test_a_large_committee_says_that_it_is_shown_in_part():
     assert "the first 200 return" in page
 
 
-def test_a_wiped_out_sleeve_is_named_and_drawn_at_zero():
+def test_a_ruined_account_is_named_and_drawn_at_zero():
     closes = 100 * 0.999 ** np.arange(900.0)
     closes[800:] *= 4.6  # against a short, as the trend was down
     prices = pd.DataFrame({"SQUEEZE": closes}, pd.bdate_range("2020-01-01", periods=900))
@@ -186,7 +180,7 @@ def test_500_wordy_symbols_stay_small():
     )
     assert len(page.encode()) < 10e6
     assert all(f"<div>{symbol}</div>" in page for symbol in result.timeline.symbols)
-    assert "more are left out" in page
+    assert "Some tables are left out" in page
 
 
 def test_the_papers_page_draws_the_mean_run_and_its_three_sigma(tmp_path):

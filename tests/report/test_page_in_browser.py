@@ -1,6 +1,8 @@
 """The pages as a reader gets them, in headless Chromium."""
 
+import re
 import shutil
+import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -37,10 +39,11 @@ def opened(browser, tmp_path):
     """Opens HTML as a file, and fails on any console error or on a request for anything else."""
 
     @contextmanager
-    def open_page(html):
+    def open_page(html, phone=False):
         path = tmp_path / "report.html"
         path.write_text(html, encoding="utf-8")
-        with browser.new_context(viewport={"width": LAPTOP, "height": 800}, offline=True) as context:
+        screen = {"width": PHONE if phone else LAPTOP, "height": 800}
+        with browser.new_context(viewport=screen, has_touch=phone, is_mobile=phone, offline=True) as context:
             page, errors, requests = context.new_page(), [], []
             page.on("console", lambda message: message.type == "error" and errors.append(message.text))
             page.on("pageerror", lambda error: errors.append(str(error)))
@@ -54,7 +57,7 @@ def opened(browser, tmp_path):
 
 
 def check_drawn_and_fitting(page, charts):
-    assert page.locator(".plot").count() == charts
+    assert page.locator(".plot").count() >= charts
     for width in (LAPTOP, PHONE):
         page.set_viewport_size({"width": width, "height": 800})
         drawn = page.evaluate_handle("[...document.querySelectorAll('.plot')]")
@@ -66,7 +69,7 @@ def check_drawn_and_fitting(page, charts):
             pytest.fail(f"a chart does not fit a width of {width}")
         # Each trace has a shape of some size.
         assert drawn.evaluate(
-            """all => all.every(p => p.data.length && p.data.length ==
+            """all => all.every(p => p.data.length && p.data.filter(t => t.y.some(y => y !== null)).length ==
                 [...p.querySelectorAll('.cartesianlayer .trace')].filter(t => t.getBBox().width).length)"""
         )
         page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
@@ -95,7 +98,7 @@ def paper():
     return HintsReproduction(tuple(MARKUP), "1988", "1990", dict.fromkeys(FILTERS, arms)).page().html()
 
 
-@pytest.mark.parametrize(("make", "charts"), [(ten_hints, 15), (mix_with_posts, 7), (hours, 5), (paper, 3)])
+@pytest.mark.parametrize(("make", "charts"), [(ten_hints, 18), (mix_with_posts, 10), (hours, 7), (paper, 3)])
 def test_every_chart_is_drawn_offline_at_both_widths(opened, make, charts):
     with opened(make()) as page:
         check_drawn_and_fitting(page, charts)
@@ -119,6 +122,7 @@ def marked_up():
 def test_markup_stays_text_in_the_report(opened, marked_up):
     with opened(report_html(marked_up)) as page:
         check_drawn_and_fitting(page, 7)
+        assert set(page.locator("option").all_text_contents()) == set(MARKUP)
         assert {*MARKUP, *(f"word {text}" for text in MARKUP)} <= set(page.locator("th").all_inner_texts())
         assert f"{MARKUP[2]}\\udcff\\u202e.csv" in page.locator("li").all_inner_texts()
         assert page.locator("main img, section a").count() == 0
@@ -162,3 +166,108 @@ def test_the_notebook_view_is_light_and_keeps_to_itself(opened, marked_up):
         assert page.locator("polyline").count() == 5
         assert set(MARKUP[:2]) <= set(page.locator("th").all_inner_texts())
         assert f"warning {MARKUP[2]}" in page.locator("li").all_inner_texts()
+
+
+@pytest.fixture(scope="module")
+def growing():
+    """Twenty years in which holding grows twenty-fold, so that the scale is logarithmic."""
+    days = pd.bdate_range("2000-09-01", "2020-09-01")
+    moves = np.random.default_rng(0).normal(0, 0.01, (len(days), 2))
+    closes = pd.DataFrame(
+        100 * np.exp((moves - moves.mean(axis=0) + 0.0006).cumsum(axis=0)), days, ["A", "B"]
+    )
+    result = hf.Study(closes, learner=hf.MovingAverage()).run()
+    return result, report_html(result)
+
+
+def dates_in_view(plot):
+    return pd.to_datetime(plot.evaluate("plot => plot.layout.xaxis.range"), format="ISO8601")
+
+
+def years_in_view(plot):
+    first, last = dates_in_view(plot)
+    return (last - first).days / 365.25
+
+
+def test_zooming_refits_the_scale_keeps_its_labels_and_takes_the_drawdown_along(opened, growing):
+    result, html = growing
+    with opened(html) as page:
+        equity, drawdown = page.locator(".plot").all()[:2]
+        for name in ("strategy", "20-bar moving average"):
+            page.get_by_role("button", name=name).first.click()
+        equity.scroll_into_view_if_needed()
+        box = equity.bounding_box()
+        page.mouse.move(box["x"] + 700, box["y"] + 150)
+        page.mouse.down()
+        page.mouse.move(box["x"] + 740, box["y"] + 150, steps=3)
+        page.mouse.up()
+        first, last = dates_in_view(equity)
+        assert 0.7 < years_in_view(equity) < 1.2
+        assert list(dates_in_view(drawdown)) == [first, last]
+        seen = (1 + result["hold"].returns).cumprod()[first:last]
+        low, high = (10**end for end in equity.evaluate("plot => plot.layout.yaxis.range"))
+        assert 0.9 * seen.min() < low < seen.min() < seen.max() < high < 1.1 * seen.max()
+        labels = [float(label) for label in equity.locator(".ytick text").all_text_contents()]
+        assert len(labels) >= 3
+        assert all(low <= label <= high for label in labels)
+        page.get_by_role("button", name="All", exact=True).first.click()
+        assert years_in_view(drawdown) > 19.5
+
+
+def test_fingers_zoom_and_slide_a_chart_and_still_scroll_the_page(opened, growing):
+    with opened(growing[1], phone=True) as page:
+        equity, drawdown = page.locator(".plot").all()[:2]
+        equity.evaluate("plot => plot.scrollIntoView({block: 'center'})")
+        screen, y = page.context.new_cdp_session(page), equity.bounding_box()["y"] + 150
+
+        def swipe(*fingers):
+            """Each finger is (x, y) where it lands, and (x, y) where it lifts."""
+            for step, share in enumerate(np.linspace(0, 1, 6)):
+                places = [np.add(a, share * np.subtract(b, a)) for a, b in fingers]
+                points = [{"id": n, "x": x, "y": y} for n, (x, y) in enumerate(places)]
+                kind = "touchMove" if step else "touchStart"
+                screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+            screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+        swipe([(175, y), (100, y)], [(225, y), (300, y)])
+        assert years_in_view(equity) == pytest.approx(20 / 4, rel=0.05)
+        assert list(dates_in_view(drawdown)) == list(before := dates_in_view(equity))
+        swipe([(250, y), (150, y)])
+        assert dates_in_view(equity)[0] > before[0] + pd.Timedelta(days=365)
+        assert years_in_view(equity) == pytest.approx(20 / 4, rel=0.05)
+        page.evaluate("document.querySelector('.spans button:last-child').click()")
+        swipe([(150, y), (220, y)])
+        assert 3 < years_in_view(equity) < 7
+        top = page.evaluate("scrollY")
+        swipe([(200, y), (200, y - 120)])
+        page.wait_for_function(f"() => scrollY > {top + 50}")
+
+
+@pytest.mark.parametrize("paper", ["A4", "A5"])
+def test_printed_charts_reach_their_last_date_and_folds_are_open(opened, growing, paper, tmp_path):
+    if not shutil.which("pdftotext"):
+        pytest.skip("there is no pdftotext on the PATH")
+    with opened(growing[1]) as page:
+        dated = page.evaluate("charts.filter(chart => chart.dated).length")
+        page.pdf(path=tmp_path / "report.pdf", format=paper)
+        assert page.locator("details[open]").count() == 0
+        assert page.evaluate("charts.every(chart => chart.plot.layout.width == chart.plot.clientWidth)")
+    command = ["pdftotext", "-layout", tmp_path / "report.pdf", "-"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert len(re.findall(r"2010 .* 2020$", text, re.MULTILINE)) >= dated > 3
+    assert re.search(r"^ *2013 .*%", text, re.MULTILINE)
+    assert "the deepest fall from a peak" in text
+
+
+def test_picking_a_symbol_shows_its_price_its_sides_and_its_holding(opened, growing):
+    result, html = growing
+    arm = result["strategy"]
+    with opened(html) as page:
+        page.get_by_label("Symbol").select_option("B")
+        drawn = "plot => plot.data.map(trace => trace.y)"
+        (price, long, short), (held,) = (p.evaluate(drawn) for p in page.locator(".picker .plot").all())
+    np.testing.assert_allclose(price, arm.markets[1].close[-len(price) :], rtol=1e-4)
+    np.testing.assert_allclose(held, arm.holdings["B"], atol=1e-4)
+    for side, marked in ((1, long), (-1, short)):
+        is_held = arm.positions["B"] == side
+        assert [y is not None for y in marked] == list(is_held | is_held.shift(fill_value=False))

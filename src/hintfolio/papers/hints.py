@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.account.terms import Trading
+from hintfolio.account.trades import round_trips
 from hintfolio.data.market import Market
 from hintfolio.engine.arm import Arm
 from hintfolio.errors import InputError
@@ -32,7 +33,7 @@ _NET = Net(
     rate=0.01,
     decay=0.02,
 )
-_TRADING = Trading(cost="2bp", fill="close", sizing="sign")
+_TRADING = Trading(cost="2bp", fill="close", sizing="sign", rebalance="never")
 
 
 def reproduce_hints(
@@ -78,8 +79,9 @@ def _window(market: Market, start: int) -> pd.DataFrame:
 
 
 def _runs(alone: list[Arm]) -> Runs:
-    ledgers = np.array([arm.book.ledgers for arm in alone])  # (run, currency, column, bar)
-    equity, *_, units, outcomes = ledgers.transpose(2, 1, 0, 3)
+    books = [[arm.book.alone(place) for arm in alone] for place in range(len(alone[0].markets))]
+    columns = np.array([[(b.equity, b.ledger.value, round_trips(b)) for b in runs] for runs in books])
+    equity, units, outcomes = columns.transpose(2, 0, 1, 3)  # each is (currency, run, bar)
     equity[..., 0] = 1  # the first day's return bears the cost of entering
     with np.errstate(invalid="ignore"):
         returns = np.nan_to_num(equity[..., 1:] / equity[..., :-1] - 1)

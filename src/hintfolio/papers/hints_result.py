@@ -119,8 +119,8 @@ class HintsReproduction(Reproduction):
             ("With the hint reversed", "below no hint", false),
             ("A 20-day moving average", "not given", average),
             ("Currencies that the hint helps", "4 of 4", f"{helped.sum()} of {len(helped)}"),
-            ("Days per trade, in half the time", "about 4", wording.number(half.trade_length, 1)),
-            ("Winning trades, in half the time", "near 50%", wording.percent(half.hit_rate, digits=0)),
+            ("Days per trade, stronger signals only", "about 4", wording.number(half.trade_length, 1)),
+            ("Winning trades, stronger signals only", "near 50%", wording.percent(half.hit_rate, digits=0)),
         ]
 
     def summary(self) -> dict[str, Any]:
@@ -167,9 +167,9 @@ class HintsReproduction(Reproduction):
 
     def _caption(self, output_filter: str) -> str:
         hinted = self.runs[output_filter]["symmetry"]
-        rule = "Always in the market" if output_filter == "always" else "In only on the stronger signals"
+        rule = "Always in the market" if output_filter == "always" else "On the stronger signals only"
         return (
-            f"{rule}. With symmetry: in {hinted.time_in_market:.0%} of the time, for "
+            f"{rule}. With symmetry: invested {hinted.time_in_market:.0%} of the time, for "
             f"{hinted.trade_length:.1f} days a trade; {hinted.hit_rate:.0%} of trades win."
         )
 

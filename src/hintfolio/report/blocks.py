@@ -66,6 +66,7 @@ class Bars:
     title: str
     headings: tuple[str, str]
     rows: Sequence[tuple[str, float]]
+    writer: Callable[[float], str] | None = None
 
     @property
     def ruler(self) -> Ruler:
@@ -78,7 +79,7 @@ class Bars:
         return min(max(2 - math.floor(math.log10(largest)), 0), 12)
 
     def write(self, value: float) -> str:
-        return wording.number(value, self.digits)
+        return self.writer(value) if self.writer else wording.number(value, self.digits)
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,16 @@ class Sketch:
 
 
 @dataclass(frozen=True)
+class Curves:
+    """Small pictures side by side, each running from a low input to a high one."""
+
+    title: str
+    legend: Mapping[str, Pen]
+    pictures: Mapping[str, Mapping[str, str]]  # by name, then by line: the points, as in a Sketch
+    caption: str
+
+
+@dataclass(frozen=True)
 class Fold:
     """Blocks that are hidden until the reader asks. A chart cannot size itself in one."""
 
@@ -134,7 +145,7 @@ class Picker:
     details: Sequence[tuple[Sequence[int], Sequence[Block]]]  # the places of some symbols, and their blocks
 
 
-Block = Text | Bullets | Grid | Bars | Intervals | Chart | Sketch | Fold | Picker
+Block = Text | Bullets | Grid | Bars | Intervals | Chart | Sketch | Curves | Fold | Picker
 
 
 class Section:

@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Floats, Integers
-from hintfolio.data.times import when
 from hintfolio.readers.plain_text import printable
-from hintfolio.report import colours, wording
-from hintfolio.report.blocks import Chart, Sketch
+from hintfolio.report import colours
+from hintfolio.report.blocks import Chart
 from hintfolio.report.colours import Pen
 
 MOST_POINTS = 2400  # along a chart: a few for each pixel
-_SKETCH_POINTS = 500
 _INK, _GRID = "#57606a", "#eceef1"
 
 Json = dict[str, Any]
@@ -55,7 +53,27 @@ def shares(
     for trace in chart.figure["data"]:
         trace |= {"stackgroup": "all", "fillcolor": trace["line"]["color"]}
         trace["line"]["width"] = 0
-    chart.figure["layout"]["yaxis"]["range"] = [0, 1]
+    return from_zero_to_one(chart, margin=0)
+
+
+def to_fill(title: str, frame: pd.DataFrame, pens: Mapping[str, Pen], **looks: Any) -> Chart:
+    """Lines along all of `frame`'s index, whose values the page's script will supply."""
+    chart = lines(title, frame.iloc[:2], pens=pens, **looks)
+    chart.figure["x"] = _places(frame.index)
+    return chart
+
+
+def from_zero(chart: Chart) -> Chart:
+    """`chart`, with the area between each line and zero shaded."""
+    chart.figure["layout"]["yaxis"]["rangemode"] = "tozero"
+    for trace in chart.figure["data"]:
+        trace |= {"fill": "tozeroy", "fillcolor": trace["line"]["color"] + "33"}
+        trace["line"]["width"] = 1
+    return chart
+
+
+def from_zero_to_one(chart: Chart, margin: float = 0.02) -> Chart:
+    chart.figure["layout"]["yaxis"]["range"] = [-margin, 1 + margin]
     return chart
 
 
@@ -123,27 +141,6 @@ def mark(chart: Chart, x: float, label: str, span: tuple[float, float] | None = 
     layout["annotations"].append(place | words | (beside if span else above) | {"x": x, "y": high})
     layout["margin"]["t"] = 22 + 16 * rows
     return chart
-
-
-def sketch(title: str, frame: pd.DataFrame, pens: Mapping[str, Pen], *, log: bool) -> Sketch:
-    """A light, still picture of columns that start near 1, along an index of times."""
-    frame = frame.iloc[thinned(frame.to_numpy(), _SKETCH_POINTS)]
-    scale = np.log if log else np.asarray
-    levels = np.array([frame.max(axis=None), 1.0, frame.min(axis=None)])
-    top, bottom = scale(levels).max(), scale(levels).min()
-    down, grid = (100 * (top - scale(values)) / (top - bottom or 1) for values in (frame.to_numpy(), levels))
-    across = 100 * (frame.index - frame.index[0]) / (frame.index[-1] - frame.index[0])
-    points = [" ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, line, strict=True)) for line in down.T]
-    # An extreme that is close to 1 would be written over it.
-    labels = {
-        wording.number(v, 2 if v < 100 else 0): y
-        for v, y in zip(levels, grid, strict=True)
-        if v == 1 or abs(y - grid[1]) > 8
-    }
-    ends = when(frame.index[0]), when(frame.index[-1])
-    return Sketch(
-        title, {name: pens[name] for name in frame}, dict(zip(frame, points, strict=True)), labels, ends
-    )
 
 
 def thinned(values: Floats, most: int = MOST_POINTS) -> Integers:

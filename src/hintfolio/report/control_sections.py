@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from hintfolio.engine.roles import Role
-from hintfolio.evidence.difference import between, timing_of
-from hintfolio.report import breakdowns, charts, metrics
-from hintfolio.report.blocks import Block, Fold, Grid, Intervals, Text
+from hintfolio.evidence.difference import between
+from hintfolio.report import breakdowns, charts, metrics, wording
+from hintfolio.report.blocks import Block, Bullets, Fold, Grid, Intervals, Text
 from hintfolio.report.cast import Cast
 
 
@@ -14,20 +14,18 @@ def controls(cast: Cast) -> Iterator[Block]:
 
 
 def _of_strategy(cast: Cast) -> Iterator[Block]:
+    findings = cast.findings
+    names = {name: wording.short_name(name, verdict) for name, verdict in findings.verdicts.items()}
     yield Text(
-        "In a rising market, anything that is mostly long makes money. So the verdict is on timing: the "
-        "strategy is set against holding its own average position so far. A lead won in a few jumps is "
-        "weaker evidence than a steady one."
+        "In a rising market, anything that is mostly long makes money. So each verdict sets the strategy "
+        "against something that has the same tailwind, and no skill. A lead won in a few jumps is weaker "
+        "evidence than a steady one."
     )
-    book = cast.findings.headline.book
-    leads, pens = {"over its average position": timing_of(book)}, [cast.pens[cast.lead]]
-    for label, placebo in cast.having(Role.PLACEBO).items():
-        yield Text("Stale posts are a placebo: the same model reads posts that are too old to hold news.")
-        leads[f"over {label}"] = between(book, placebo.book)
-        pens.append(cast.pens[label])
-    frame = breakdowns.leads(leads, cast.findings.timeline)
-    looks = dict(zip(leads, pens, strict=True))
-    yield charts.lines("The strategy's lead after costs, added up", frame, pens=looks, height=260)
+    yield Bullets(
+        "", [f"{names[name]}: against {wording.sides(name, v)[1]}." for name, v in findings.verdicts.items()]
+    )
+    frame = breakdowns.leads(findings.differences, findings.timeline).rename(columns=names)
+    yield charts.lines("The strategy's lead, added up", frame, height=260)
 
 
 def _of_hints(cast: Cast) -> Iterator[Block]:

@@ -27,7 +27,7 @@ METRICS = {
         "turnover", partial(number, digits=1), "how many times the account is traded in a year"
     ),
     "break_even_cost": Metric(
-        "break-even cost", basis_points, "the one-way cost that would leave no gain; 1bp is 0.01%"
+        "break-even cost", basis_points, "the one-way cost that would leave no gain over cash; 1bp is 0.01%"
     ),
     "time_in_market": Metric("time in market", _whole_percent, "the share of bars with a position"),
     "trade_length": Metric(

@@ -21,6 +21,7 @@ _MODELS = {
     "hinted": "model with the hints",
     "plain": "model without the hints",
 }
+_BY_MODEL = "What 1 grew to, by model trading alone"
 _NOT_EVIDENCE = "They all saw the same prices, so their agreement says nothing about luck."
 
 
@@ -45,7 +46,7 @@ def _mix(cast: Cast, arm: Arm, weights: pd.DataFrame) -> Iterator[Block]:
     averaged = ", averaged over the symbols" if len(arm.markets) > 1 else ""
     yield charts.shares(f"Each model's weight{averaged}", weights.rename(columns=_MODELS), pens=pens)
     together = curves.rename(columns=_MODELS).assign(**{"all together": arm.book.equity})
-    yield equity_chart(together, pens | {"all together": cast.pens[cast.lead]}, "Each model trading alone.")
+    yield equity_chart(together, pens | {"all together": cast.pens[cast.lead]}, _BY_MODEL)
     alone = returns.rename(_MODELS).rename_axis("model").to_frame("return a year, alone")
     yield Grid.of(alone, signed, pens=pens)
 
@@ -63,4 +64,4 @@ def _committee(cast: Cast, arm: Arm) -> Iterator[Block]:
     band = pd.DataFrame(ranks, curves.index, ["worst", "best", "median model"])
     band["all together"] = arm.book.equity
     looks = dict(zip(band, [colours.BAND, colours.BAND, colours.MEDIAN, cast.pens[cast.lead]], strict=True))
-    yield charts.with_band(equity_chart(band, looks), "worst to best model")
+    yield charts.with_band(equity_chart(band, looks, _BY_MODEL), "worst to best model")

@@ -15,6 +15,7 @@ from hintfolio.learners.baselines import Hold, MovingAverage
 from hintfolio.learners.strategy import Strategy
 from hintfolio.report import wording
 from hintfolio.report.assumptions import widening
+from hintfolio.report.belief_section import trust_sentences
 from hintfolio.report.blocks import Block, Bullets, Intervals, Text
 from hintfolio.report.cast import Cast
 from hintfolio.report.wording import capital, gain, joined
@@ -36,11 +37,13 @@ class Opening:
         verdicts = in_order(findings)
         name, first = next(iter(verdicts.items()))
         headline, tone, money = wording.short_answer(name, first), str(first.label), made(findings)
-        if any(verdict.label == "suspect" for verdict in verdicts.values()):
+        is_suspect = any(verdict.label == "suspect" for verdict in verdicts.values())
+        if is_suspect:
             headline, tone = "Suspect: do not rely on this result.", "suspect"
-            money = f"On paper only: {money[0].lower()}{money[1:]}"
         elif compares_several(findings):
             headline, tone = wording.tally(verdicts), ""
+        if is_suspect or findings.suspicions:
+            money = f"On paper only: {money[0].lower()}{money[1:]}"
         elif findings.command != "compare" and name != "posts":
             headline, money = f"{money} {headline}", ""
         blocks = [*_doubts(findings), *map(Text, filter(None, [money, *_ruins(findings)]))]
@@ -61,15 +64,16 @@ def tested(findings: Findings) -> str:
     cast, spec = Cast(findings), findings.headline.spec
     symbols = findings.timeline.symbols
     on = f"on {joined(symbols) if len(symbols) < 5 else f'{len(symbols):,} symbols'}"
-    where = f"{on}, from {wording.period(findings.timeline.index)}"
+    where = f"{on}, from {wording.months(findings.timeline.index)}"
     strategy = _strategy(findings)
     if findings.command == "compare":
         hinted = [arm.spec for arm in cast.having(Role.HINTED).values()]
-        beliefs = [_belief(arm.hints[0]) if arm.hints else f"the {arm.name} hint" for arm in hinted]
+        beliefs = [_belief(arm.hints[0]) if arm.hints else f'the hint "{arm.name}"' for arm in hinted]
         if len(beliefs) == 1:
             return f"Tested: whether {beliefs[0]} improves {strategy}, {where}."
-        named = f" They are {joined(beliefs)}." if len(beliefs) <= _HINTS_NAMED else ""
-        return f"Tested: whether each of {len(beliefs)} hints improves {strategy}, {where}.{named}"
+        if len(beliefs) <= _HINTS_NAMED:
+            return f"Tested, one at a time: {joined(beliefs)}. Does each improve {strategy}, {where}?"
+        return f"Tested: whether each of {len(beliefs)} hints improves {strategy}, {where}."
     beliefs = [_belief(hint) for hint in spec.hints]
     told = joined(beliefs) if len(beliefs) <= _HINTS_NAMED else f"{len(beliefs)} hints"
     return f"Tested: {strategy}, {where}." + (f" It was given {told}." if told else "")
@@ -81,7 +85,8 @@ def made(findings: Findings) -> str:
     if not findings.timeline.years:
         return "A single bar has no yearly return."
     rates = {label: arm.metrics.yearly_return for label, arm in cast.principals.items()}
-    held = f"; buy and hold {gain(cast.hold.metrics.yearly_return)}" if cast.hold else ""
+    same_risk = " at the same risk target" if findings.trading.target_volatility else ""
+    held = f"; buy and hold{same_risk} {gain(cast.hold.metrics.yearly_return)}" if cast.hold else ""
     if findings.command != "compare":
         return f"The strategy {gain(findings.headline.metrics.yearly_return)} a year after costs{held}."
     (plain,) = cast.having(Role.UNHINTED)
@@ -110,7 +115,8 @@ def _strategy(findings: Findings) -> str:
 
 
 def _belief(hint: Hint) -> str:
-    return f"the {hint.name} hint"
+    claim = hint.in_words()
+    return f'the belief that {claim} ("{hint.name}")' if claim else f'the hint "{hint.name}"'
 
 
 def _doubts(findings: Findings) -> Iterator[Block]:
@@ -138,17 +144,17 @@ def _ruins(findings: Findings) -> Iterator[str]:
 
 def _luck(findings: Findings) -> Iterator[Block]:
     verdicts, several = in_order(findings), compares_several(findings)
-    if testable := {_row_name(name, v): v for name, v in verdicts.items() if v.testable}:
-        yield Intervals(testable, "Could it be luck? The effect on the yearly return, with its 95% interval")
+    if testable := {wording.short_name(name, v): v for name, v in verdicts.items() if v.testable}:
+        effect = "Each hint's effect on the yearly return" if several else "The effect on the yearly return"
+        yield Intervals(testable, f"Could it be luck? {effect}, with its 95% interval")
     for name, verdict in verdicts.items():
-        if verdict.label == "suspect":
+        # Several hints are told by their intervals, and a suspect verdict by the headline.
+        if verdict.label == "suspect" or (several and verdict.testable):
             continue
-        detail = wording.evidence(verdict) if verdict.testable and not several else ""
-        yield Text(wording.headline(name, verdict), aside=detail)
+        is_first = name == next(iter(verdicts))
+        if is_first or verdict.testable:
+            detail = wording.evidence(verdict) if is_first else wording.interval(verdict)
+            yield Text(wording.headline(name, verdict), aside=detail if verdict.testable else "")
+    yield from trust_sentences(Cast(findings))
     if widened := widening(findings):
         yield Text(" ".join(widened), quiet=True)
-
-
-def _row_name(name: str, verdict: Verdict) -> str:
-    rows = {"mean-position": "timing", "shifted-posts": "reading the posts"}
-    return "alpha" if name == "alpha" else rows.get(verdict.against, f"the {name} hint")

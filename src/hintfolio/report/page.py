@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jinja2
 from markupsafe import Markup
 
 from hintfolio.readers.plain_text import printable
 from hintfolio.report.blocks import Block, Section
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Page:
 
 @cache
 def _templates() -> jinja2.Environment:
+    import jinja2  # slow to import, and a result that is only printed needs no page
+
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("hintfolio.report"),
         autoescape=True,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import pandas as pd
 
@@ -11,14 +12,15 @@ from hintfolio.report.blocks import Block, Bullets, Chart, Fold, Grid, Text
 from hintfolio.report.cast import Cast
 from hintfolio.report.colours import Pen
 
+GROWTH = "What 1 grew to, after costs"
 _LOG_FROM = 4.0  # the ratio of the highest equity to the lowest
-_COLUMNS_ON_PAPER = 8
+_COLUMNS_ON_PAPER = 9
 
 
 def equity(cast: Cast) -> Iterator[Block]:
     arms = cast.drawn
     caption = "The controls are drawn with their hints, below." if len(arms) < len(cast.everyone) else ""
-    yield equity_chart(breakdowns.equity(arms), cast.pens, caption)
+    yield equity_chart(breakdowns.equity(arms), cast.pens, GROWTH, caption)
     falls = breakdowns.drawdown(arms)
     yield charts.lines("Drawdown: the fall from the peak so far", falls, pens=cast.pens, height=220)
     yield all_figures(cast)
@@ -47,13 +49,15 @@ def by_symbol(cast: Cast) -> Iterator[Block]:
     timeline = cast.findings.timeline
     if len(timeline.symbols) < 2:
         return
-    table = breakdowns.by_symbol(cast.principals).sort_values(cast.lead, ascending=False, kind="stable")
+    table = breakdowns.contributions(cast.principals).sort_values(cast.lead, ascending=False, kind="stable")
     yield Text(
-        f"Each symbol traded alone: its yearly return after costs over its own test bars, best first. Of "
-        f"the {len(table):,} symbols, {cast.subject} made money on {(table[cast.lead] > 0).sum():,}. Some "
-        "will look good by luck: keeping only those is a new strategy, which this study has not tested."
+        f"What each symbol added to the account's average yearly return, after costs, best first. Of the "
+        f"{len(table):,} symbols, {cast.subject} made money on {(table[cast.lead] > 0).sum():,}. Some will "
+        "look good by luck: keeping only those is a new strategy, which this study has not tested."
     )
-    columns: wording.Columns = {label: (label, wording.signed) for label in table}
+    columns: wording.Columns = {
+        label: (label, partial(wording.percent, sign="+", digits=2)) for label in table
+    }
     bars = pd.Series(map(len, timeline.rows), timeline.symbols)
     grid = Grid.of(
         table.assign(_bars=bars), columns | {"_bars": ("test bars", "{:,}".format)}, pens=cast.pens
@@ -82,16 +86,16 @@ def by_cost(cast: Cast) -> Iterator[Block]:
     yield chart
 
 
-def equity_chart(equity: pd.DataFrame, pens: Mapping[str, Pen], caption: str = "") -> Chart:
-    title, log = equity_scale(equity)
+def equity_chart(equity: pd.DataFrame, pens: Mapping[str, Pen], title: str, caption: str = "") -> Chart:
+    title, log = equity_scale(equity, title)
     return charts.lines(title, equity, pens=pens, percent=False, log=log, caption=caption)
 
 
-def equity_scale(equity: pd.DataFrame) -> tuple[str, bool]:
+def equity_scale(equity: pd.DataFrame, title: str) -> tuple[str, bool]:
     """The title, and whether the scale is logarithmic. A fall to zero has no place on one."""
     lowest, highest = equity.min(axis=None), equity.max(axis=None)
     log = bool(lowest > 0 and highest > _LOG_FROM * lowest)
-    return "What 1 grew to, after costs" + (" (log scale)" if log else ""), log
+    return title + (" (log scale)" if log else ""), log
 
 
 def _fit_for_paper(grid: Grid) -> list[Grid]:

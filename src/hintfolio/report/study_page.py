@@ -4,18 +4,30 @@ from dataclasses import replace
 
 from hintfolio.engine.findings import Findings
 from hintfolio.errors import counted, listed
-from hintfolio.report import breakdowns, charts, control_sections, metrics, model_sections, opening, wording
+from hintfolio.report import (
+    belief_section,
+    breakdowns,
+    control_sections,
+    holding_section,
+    metrics,
+    model_sections,
+    opening,
+    sketches,
+    symbol_section,
+)
 from hintfolio.report import return_sections as returns
 from hintfolio.report.assumptions import assumptions, fills_and_costs
 from hintfolio.report.blocks import Block, Bullets, Fold, Grid, Section, Text
 from hintfolio.report.cast import Cast
-from hintfolio.report.explanations import explanation_blocks
 from hintfolio.report.opening import Opening
 from hintfolio.report.page import Page
 
 _NOTES_SHOWN = 8
 _PARTS = {
     "Equity and drawdown": returns.equity,
+    "What was learned": belief_section.beliefs,
+    "Holdings": holding_section.holdings,
+    "A closer look": symbol_section.one_symbol,
     "Against the controls": control_sections.controls,
     "By year": returns.by_year,
     "By symbol": returns.by_symbol,
@@ -30,7 +42,6 @@ def report_html(findings: Findings) -> str:
     parts = _PARTS if findings.timeline.years else {}
     sections = [
         *(Section(title, *blocks(cast)) for title, blocks in parts.items()),
-        Section("What was learned", *explanation_blocks(cast.principals)),
         Section("Terms and data", Bullets("What this assumes", assumptions(findings)), *_data(findings)),
     ]
     page = _first_screen(cast)
@@ -46,8 +57,8 @@ def notebook_html(findings: Findings) -> str:
     more: list[Block] = []
     if findings.timeline.years:
         equity = breakdowns.equity(cast.drawn)
-        title, log = returns.equity_scale(equity)
-        more += [charts.sketch(title, equity, cast.pens, log=log), returns.all_figures(cast)]
+        title, log = returns.equity_scale(equity, returns.GROWTH)
+        more += [sketches.sketch(title, equity, cast.pens, log=log), returns.all_figures(cast)]
     more += [Text(" ".join(assumptions(findings)), quiet=True), *_notes(findings)]
     return replace(page, lead=[*page.lead, *more]).fragment()
 
@@ -56,7 +67,7 @@ def _first_screen(cast: Cast) -> Page:
     findings, first = cast.findings, Opening.of(cast.findings)
     figures = Grid.of(cast.table(cast.principals), metrics.columns(*metrics.RETURN_AND_RISK), pens=cast.pens)
     lead = [*first.money, *([figures] if findings.timeline.years else []), *first.luck]
-    title = f"{listed(findings.timeline.symbols, 4)}, {wording.period(findings.timeline.index)}"
+    title = listed(findings.timeline.symbols, 4)
     return Page(title, first.headline, lead, tone=first.tone, question=first.question)
 
 

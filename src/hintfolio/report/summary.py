@@ -13,6 +13,7 @@ from hintfolio.learners.baselines import MovingAverage
 from hintfolio.report import opening, wording
 from hintfolio.report.assumptions import assumptions
 from hintfolio.report.cast import Cast
+from hintfolio.report.holding_section import latest
 
 FORMAT = 1
 
@@ -29,6 +30,8 @@ def summary(findings: Findings) -> dict[str, Any]:
         arms[name]["violations"] = dict(arm.violations)
         if arm.weights is not None:
             arms[name]["weights"] = arm.weights.iloc[-1].to_dict()
+        if arm.trust is not None:
+            arms[name]["trust"] = arm.trust.iloc[-1].to_dict()
     cast, ours = Cast(findings), findings.headline.metrics.total_return
     hold, average = cast.hold, cast.baseline(MovingAverage)
     return json_safe(
@@ -53,10 +56,19 @@ def summary(findings: Findings) -> dict[str, Any]:
             "cost": trading.cost_rate,
             "sizing": trading.sizing,
             "buffer": trading.buffer,
+            "allocation": trading.allocated,
+            "target_volatility": trading.target_volatility,
+            "max_leverage": trading.max_leverage,
+            "rebalance": trading.rebalance,
+            "every": trading.every,
+            "interest": trading.interest_column or trading.interest_rate,
+            "cost_paid": findings.headline.book.cost,
+            "holdings": latest(findings.headline).to_dict(),
             "spot_only": not findings.has_carry,
             "tried": findings.tried,
             "assumptions": assumptions(findings),
             "read": findings.read,
+            "suspicions": findings.suspicions,
             "warnings": findings.warnings,
         }
     )

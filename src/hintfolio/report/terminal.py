@@ -13,7 +13,7 @@ from rich.text import Text
 
 from hintfolio.engine.findings import Findings
 from hintfolio.readers.plain_text import printable
-from hintfolio.report import blocks, metrics, opening, wording
+from hintfolio.report import blocks, holding_section, metrics, opening, wording
 from hintfolio.report.assumptions import assumptions, widening
 from hintfolio.report.blocks import Block, Bullets, Grid
 from hintfolio.report.cast import Cast
@@ -21,7 +21,7 @@ from hintfolio.report.opening import Opening
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow", "suspect": "bold red"}
 _NOTES_SHOWN = 5
-_NAME_WIDTH = 28  # a longer name is broken between its words
+_NAME_WIDTH = 28  # where room is short, a longer name is broken between its words
 _GAP = 2  # between columns
 WIDTH = 100
 
@@ -36,6 +36,7 @@ def overview(findings: Findings) -> RenderableType:
         lines.append(table(findings.scoreboard, metrics.HINT_COLUMNS))
     cast = Cast(findings)
     lines.append(table(cast.table(), metrics.columns(*metrics.WITH_TRADING)))
+    lines.append(plain(holding_section.latest_sentence(cast)))
     terms = [sentence for sentence in assumptions(findings) if sentence not in widening(findings)]
     lines += [plain(" ".join(terms)), *(plain(line, "dim") for line in findings.read)]
     notes = opening.notes(findings)
@@ -76,7 +77,8 @@ class _FittedGrid:
         )
         widths = [max(map(cell_len, [*_two_lines(heading), *rest])) + _GAP for heading, *rest in cells]
         longest_word = max((cell_len(word) for name in names for word in name.split()), default=0)
-        name_width = max(longest_word, min(max(map(cell_len, names)), _NAME_WIDTH))
+        room = max(options.max_width - sum(widths), _NAME_WIDTH)
+        name_width = max(longest_word, min(max(map(cell_len, names)), room))
         name_width = max(min(name_width, options.max_width - max(widths, default=0)), 1)
         taken: list[int] = []
         for column, width in enumerate(widths, 1):

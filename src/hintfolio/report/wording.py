@@ -11,6 +11,7 @@ from hintfolio.evidence.verdict import FEWEST_BARS, FEWEST_CHANGES, Verdict
 Columns = dict[str, tuple[str, Callable[[float], str]]]  # by key: the heading, and how a value is written
 
 _VERBS = (("suspect", "is suspect", "are suspect"), ("helps", "helps", "help"), ("hurts", "hurts", "hurt"))
+_SHORT_NAMES = {"mean-position": "timing", "shifted-posts": "reading the posts"}
 _SIDES = {
     "mean-position": ("the strategy's timing", "holding its average position"),
     "shifted-posts": ("reading the posts", "reading stale ones"),
@@ -41,6 +42,13 @@ def period(index: pd.DatetimeIndex) -> str:
     return f"{when(index[0])} to {when(index[-1])}" + (f" ({index.tz})" if index.tz else "")
 
 
+def months(index: pd.DatetimeIndex) -> str:
+    """The period as one would say it. A short one keeps its days."""
+    if (index[-1] - index[0]).days < 365:
+        return period(index)
+    return " to ".join(f"{time.month_name()} {time.year}" for time in index[[0, -1]])
+
+
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
@@ -60,7 +68,7 @@ def gain(rate: float) -> str:
 
 def headline(name: str, verdict: Verdict) -> str:
     """The verdict, in a sentence that can stand alone."""
-    subject, benchmark = _sides(name, verdict)
+    subject, benchmark = sides(name, verdict)
     if verdict.label == "suspect":
         return f"Suspect: do not rely on the result for {subject}. {capital(verdict.reason)}".strip()
     if not verdict.testable:
@@ -78,7 +86,7 @@ def headline(name: str, verdict: Verdict) -> str:
 
 def short_answer(name: str, verdict: Verdict) -> str:
     """The verdict with no figure, for a headline that has figures of its own."""
-    subject, _ = _sides(name, verdict)
+    subject, _ = sides(name, verdict)
     if verdict.label == "suspect":
         return "Suspect: do not rely on this result."
     if not verdict.testable:
@@ -89,15 +97,18 @@ def short_answer(name: str, verdict: Verdict) -> str:
     return f"{_finding(name, verdict)}, and that is unlikely to be luck."
 
 
+def interval(verdict: Verdict) -> str:
+    return f"The 95% interval is {signed(verdict.low)} to {signed(verdict.high)} ({p_value(verdict.p)})."
+
+
 def evidence(verdict: Verdict) -> str:
     """The effect's interval, its parts, and what the noise control says of it."""
-    text = f"The 95% interval is {signed(verdict.low)} to {signed(verdict.high)} ({p_value(verdict.p)})."
-    if verdict.label == "suspect":
-        return f"{text} It allows for luck, but not for a flaw in the data."
+    text = interval(verdict)
     if abs(verdict.cost_saved) >= 0.0005:
         text += (
-            f" Of the {signed(verdict.effect)}, {signed(verdict.timing)} is before costs and "
-            f"{signed(verdict.cost_saved)} comes from paying {'less' if verdict.cost_saved > 0 else 'more'}."
+            f" Before costs the effect is {signed(verdict.timing)}, and "
+            f"{percent(abs(verdict.cost_saved))} is {'saved' if verdict.cost_saved > 0 else 'spent'} "
+            "on costs."
         )
     if verdict.label == "inconclusive" and verdict.detectable:
         text += (
@@ -132,13 +143,22 @@ def tally(verdicts: Mapping[str, Verdict]) -> str:
 
 def _finding(name: str, verdict: Verdict) -> str:
     sign = "is positive" if verdict.label == "helps" else "is negative"
-    return capital(f"{_sides(name, verdict)[0]} {sign if name == 'alpha' else verdict.label}")
+    return capital(f"{sides(name, verdict)[0]} {sign if name == 'alpha' else verdict.label}")
 
 
-def _sides(name: str, verdict: Verdict) -> tuple[str, str]:
+def short_name(name: str, verdict: Verdict) -> str:
+    """What a verdict is about, as a label."""
+    if name == "alpha":
+        return "average return" if verdict.against == "zero" else "alpha"
+    return _SHORT_NAMES.get(verdict.against, name)
+
+
+def sides(name: str, verdict: Verdict) -> tuple[str, str]:
     """What a verdict is about, and what that is compared with."""
     if name == "alpha":
         held = "buy and hold" if verdict.against == "hold" else verdict.against
         benchmark = f"{held} at the same market exposure (beta)"
-        return "the alpha", "earning nothing" if verdict.against == "zero" else benchmark
+        if verdict.against == "zero":
+            return "the average return", "earning nothing"
+        return f"the return beyond {'the market' if verdict.against == 'hold' else held} (alpha)", benchmark
     return _SIDES.get(verdict.against, (f"the {name} hint", "without it"))

@@ -26,7 +26,8 @@ class Chart {
     if (!this.zooms) return;
     this.show(this.whole);
     this.addSpans();
-    this.plot.on("plotly_doubleclick", () => this.zoom(this.whole));
+    // Plotly takes the two fingers of a pinch for a double click.
+    if (!TOUCH) this.plot.on("plotly_doubleclick", () => this.zoom(this.whole));
     this.plot.on("plotly_relayout", (change) => {
       // Only a drag names the two ends one by one.
       if ("xaxis.range[0]" in change) this.zoom(this.plot.layout.xaxis.range.map((end) => this.number(end)));
