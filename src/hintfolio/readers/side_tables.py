@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from hintfolio.arrays import Floats
 from hintfolio.errors import InputError, counted, listed
 from hintfolio.readers.cells import Columns, RawTable, first
 from hintfolio.readers.dated_rows import DatedRows
@@ -80,7 +81,7 @@ def _rows(table: RawTable, reading: Reading) -> pd.DataFrame:
         and not _is_label(table, p)
         and (rows.numbers.holds(p) or rows.numbers.holds_flags(p))
     ]
-    values = {}
+    values: dict[str, Floats] = {}
     for place in (p for p in places if not table.has_header or not names.is_counter(table.names[p])):
         name = table.names[place] or (table.stem if len(places) == 1 else f"{table.stem}_{place + 1}")
         if name in (*values, *_KEYS):

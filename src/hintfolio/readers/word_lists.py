@@ -51,7 +51,8 @@ def _words(table: RawTable, reading: Reading) -> pd.DataFrame:
     rows = np.flatnonzero(is_kept)
     cells = {"word": _text(table, word), "claim": claims, "other": _text(table, other)}
     return pd.DataFrame(
-        {name: texts[rows] for name, texts in cells.items()} | {"place": map(table.place, rows)}
+        {name: texts[rows] for name, texts in cells.items()}
+        | {"place": list(map(table.place, rows.tolist()))}
     )
 
 

@@ -28,7 +28,8 @@ def held_place(
     # Tutorials often keep what is held in `signal`, and only its changes in `positions`.
     order, nowhere = np.lexsort((times, symbols)), np.zeros(len(table), bool)
     for other in (place for place in filled[1:] if numbers.holds(place) or numbers.holds_flags(place)):
-        if _are_changes(*(numbers.read(p, nowhere)[order] for p in (filled[0], other)), symbols[order]):
+        changes, held = (numbers.read(place, nowhere)[order] for place in (filled[0], other))
+        if _are_changes(changes, held, symbols[order]):
             return "position", other
     return "position", filled[0]
 
