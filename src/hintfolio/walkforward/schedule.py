@@ -37,8 +37,8 @@ class WalkForward:
     the history has grown by that share, if that is more than `refit`: the cost is then linear in the bars.
     """
 
-    train: Count | None = 500
-    refit: Count | None = 126
+    train: Count | None = None
+    refit: Count | None = None
     expanding: bool = False
     longest: Count | None = None
     growth: Share = 0.0

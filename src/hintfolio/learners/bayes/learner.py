@@ -33,7 +33,7 @@ from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward
 from hintfolio.walkforward.seeds import stream
 
-ALL_HISTORY = WalkForward(500, 126, expanding=True, growth=0.02)
+ALL_HISTORY = WalkForward(expanding=True, growth=0.02)
 _MOST_SUBSETS = 64
 
 

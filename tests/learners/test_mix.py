@@ -3,7 +3,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hintfolio as hf
-from hintfolio.learners.earned import Outcomes
 
 AT_CLOSE = hf.Trading(fill="close")
 

@@ -1,1 +1,0 @@
-from hintfolio.learners.mix import EarnedTrust as EarnedTrust

@@ -1,1 +1,0 @@
-from hintfolio.learners.bayes.learner import Panel as Panel
