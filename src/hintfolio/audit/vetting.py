@@ -21,11 +21,20 @@ _IF_RIGHT = f' If you have checked that all is right, pass `accept="{TOO_GOOD}"`
 
 
 def vetted_plan(setup: Setup, question: Question) -> Plan:
-    """The plan, once the user's own code has passed a quick test for look-ahead."""
-    plan = plan_for(setup, question)
+    return vetted(plan_for(setup, question))
+
+
+def check_code(plan: Plan) -> None:
+    """Raise unless the user's own code passes a quick test for look-ahead."""
+    if plan.learner is not None:
+        check_own_code(plan.learner, plan.question.hints, plan.subjects, plan.trading, plan.setup.seed)
+
+
+def vetted(plan: Plan) -> Plan:
+    """The plan once its code has been checked, with the doubts about its inputs."""
     if plan.learner is None:
         return plan
-    check_own_code(plan.learner, question.hints, plan.subjects, plan.trading, setup.seed)
+    check_code(plan)
     features = list(filter(is_from_outside, features_of(plan.learner)))
     markets = [subject.market for subject in plan.subjects]
     share = _BARS_PROBED / (sum(map(len, markets)) * max(len(features), 1))

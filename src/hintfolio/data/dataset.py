@@ -117,7 +117,8 @@ def _stamped(
 ) -> list[Market]:
     # Taking a bar to close too early only delays its posts. Too late, and they give its move away.
     if_both: Stamps = "end" if has_posts else "start"
-    return [replace(m, stamps=stamps_of(m.time, calendar, given, if_both=if_both)) for m in markets]
+    found = ((market, stamps_of(market.time, calendar, given, if_both=if_both)) for market in markets)
+    return [market if stamps == market.stamps else replace(market, stamps=stamps) for market, stamps in found]
 
 
 def _unless_blocked(findings: Sequence[Finding]) -> list[str]:

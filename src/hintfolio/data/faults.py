@@ -39,7 +39,7 @@ def price_faults(time: Times, bars: dict[str, Floats], others: OthersMove) -> li
 
 def are_returns(close: Floats) -> bool:
     """Whether `close` holds returns, around 0 or around 1. A price stays near its last value; they do not."""
-    if len(close) < 20 or np.ptp(close[1:]) == 0 or np.ptp(close[:-1]) == 0:
+    if len(close) < 20 or close.min() > 1 or np.ptp(close[1:]) == 0 or np.ptp(close[:-1]) == 0:
         return False
     below_zero = np.mean(close <= 0)
     is_gross = not below_zero and abs(close.mean() - 1) < 0.03 and close.std() > 0.003
@@ -99,7 +99,8 @@ def _meaning(jump: Jump) -> str:
 
 def _runs(mask: np.ndarray, least: int) -> list[tuple[int, int]]:
     """The start and stop of each run of at least `least` true values."""
-    if np.count_nonzero(mask) < least:
+    places = mask.nonzero()[0]
+    if len(places) < least or not (places[least - 1 :] - places[: len(places) - least + 1] < least).any():
         return []
     starts, stops = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).T
     is_long = stops - starts >= least
@@ -110,21 +111,22 @@ def _calendar(time: Times, bars: dict[str, Floats]) -> Iterator[Case]:
     """Bars that are missing, and bars that should be."""
     if len(time) < 3:
         return
-    steps = np.diff(time)
+    steps = np.diff(time.view(np.int64)).view("m8[us]")  # integers subtract and sort several times as fast
     step = np.sort(steps[:: len(steps) // 200 + 1].view(np.int64))
     usual = step[len(step) // 2].astype("m8[us]")
-    is_weekend = (time.view(np.int64) // 86_400_000_000 + 3) % 7 >= 5
+    is_weekend = (time.view(np.int64) // 86_400_000_000 + 3) % 7 >= 5  # day 0 was a Thursday
     # Holidays close a daily market for up to 11 days, and one with no weekends never closes.
-    longest = 12 * DAY if usual >= DAY / 2 or is_weekend.mean() < 0.25 else DAY / 4
-    longest = 3 * DAY if usual == DAY and is_weekend.mean() >= 0.25 else longest
+    never_closes = np.count_nonzero(is_weekend) >= 0.25 * len(time)
+    longest = 12 * DAY if usual >= DAY / 2 or not never_closes else DAY / 4
+    longest = 3 * DAY if usual == DAY and never_closes else longest
     for bar in np.flatnonzero(steps > max(longest, 2.5 * usual)).tolist():
         span = f"has no bars between {when(time[bar])} and {when(time[bar + 1])}"
         yield Case("gap", time[bar], f"{span}. {_ACROSS_YEARS if steps[bar] > YEAR else _ACROSS_DAYS}")
 
-    is_flat = np.r_[False, bars["close"][1:] == bars["close"][:-1]]
+    is_flat = np.append(False, bars["close"][1:] == bars["close"][:-1])
     filler = np.flatnonzero(is_weekend & is_flat)
-    moves_on_weekdays = is_flat[~is_weekend].sum() < 0.2 * (~is_weekend).sum()
-    if len(filler) >= 4 and len(filler) > 0.4 * is_weekend.sum() and moves_on_weekdays:
+    is_filled = len(filler) >= 4 and len(filler) > 0.4 * is_weekend.sum()
+    if is_filled and is_flat[~is_weekend].sum() < 0.2 * (~is_weekend).sum():
         message = f"has {len(filler):,} weekend bars that only repeat a close, from {when(time[filler[0]])}"
         yield Case("weekend", time[filler[0]], f"{message}. Nobody could trade at them. Remove them.")
         time, is_flat = time[~is_weekend], is_flat[~is_weekend]

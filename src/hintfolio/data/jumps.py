@@ -10,6 +10,7 @@ from hintfolio.arrays import Floats
 UNIT = np.log(70)  # a larger move is a change of unit
 
 _SPLITS = np.array([2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50])
+_LEAST_JUMP = 0.35  # in logs
 _AROUND = 40  # bars on either side that say what is usual
 _MOST_LOOKED_AT = 30  # of the largest moves; a series with more is wild, not faulty
 
@@ -27,7 +28,13 @@ def find_jumps(bars: dict[str, Floats]) -> Iterator[Jump]:
     close = bars["close"]
     moves = np.diff(np.log(close), prepend=np.log(close[0]))
     sizes = np.abs(moves)
-    if not (large := largest_moves(sizes, sizes.mean())):
+    # A smaller move that stays is an ordinary bad day.
+    large = [
+        bar
+        for bar in largest_moves(sizes, sizes.mean())
+        if sizes[bar] > _LEAST_JUMP or _may_reverse(moves, bar)
+    ]
+    if not large:
         return
     steps = np.abs(np.diff(close))
     tick = steps[steps > 0].min()
@@ -44,13 +51,13 @@ def find_jumps(bars: dict[str, Floats]) -> Iterator[Jump]:
             yield Jump("spike", bar, _is_bad_tick(bars, sizes, bar, back, usual))
         elif sizes[bar] > UNIT:
             yield Jump("unit", bar, True)
-        elif sizes[bar] > max(0.35, 6 * usual):
+        elif sizes[bar] > max(_LEAST_JUMP, 6 * usual):
             yield _split_or_jump(bars, moves, bar, usual)
 
 
 def largest_moves(sizes: Floats, mean: float) -> list[int]:
     """The bars worth a closer look, in order of time. `mean` is the mean size of the closes' moves."""
-    large = np.flatnonzero(sizes > (np.clip(8 * mean, 0.05, 0.35) if len(sizes) > 100 else 0.2))
+    large = np.flatnonzero(sizes > (np.clip(8 * mean, 0.05, _LEAST_JUMP) if len(sizes) > 100 else 0.2))
     return np.sort(large[np.argsort(-sizes[large])[:_MOST_LOOKED_AT]]).tolist()
 
 
@@ -61,9 +68,14 @@ def is_far_out(size: float, usual: float) -> bool:
 
 def usual_move(sizes: Floats, bar: int) -> float:
     """The standard deviation of the moves around `bar`, undisturbed by the few largest."""
-    around = np.sort(np.r_[sizes[max(bar - _AROUND, 1) : bar], sizes[bar + 1 : bar + 1 + _AROUND]])
+    around = np.sort(np.append(sizes[max(bar - _AROUND, 1) : bar], sizes[bar + 1 : bar + 1 + _AROUND]))
     calm = around[: int(0.95 * len(around))]
     return max(1.4 * float(calm.mean()), 1e-4) if len(calm) else 0.02
+
+
+def _may_reverse(moves: Floats, bar: int) -> bool:
+    move, *following = moves[bar : bar + 4].tolist()
+    return any(abs(move + later) < 0.25 * abs(move) for later in following)
 
 
 def _reversal(moves: Floats, bar: int, usual: float) -> int:

@@ -73,7 +73,7 @@ def rows_by_symbol(frame: pd.DataFrame) -> dict[str, Integers]:
     codes = codes.astype(np.min_scalar_type(len(symbols)))  # NumPy sorts small integers in one pass
     groups = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
     return {
-        symbol: rows[np.argsort(times[rows], kind="stable")]
+        symbol: rows[np.argsort(times[rows].view(np.int64), kind="stable")]
         for symbol, rows in zip(symbols, groups, strict=False)
     }
 
@@ -109,7 +109,8 @@ def _times(given: pd.Series) -> pd.Series:
 
 
 def _without_repeats(symbol: str, rows: Any, times: Any, closes: Any) -> Any:
-    repeated = times[rows[1:]] == times[rows[:-1]]
+    if not (repeated := np.diff(times[rows].view(np.int64)) == 0).any():
+        return rows
     conflicting = repeated & (closes[rows[1:]] != closes[rows[:-1]])
     if conflicting.any():
         time = pd.Timestamp(times[rows[conflicting.argmax()]])

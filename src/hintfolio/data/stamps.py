@@ -6,7 +6,7 @@ Intraday bars keep their stamps, which positions and logs refer to. Only their c
 import numpy as np
 import pandas as pd
 
-from hintfolio.arrays import Times
+from hintfolio.arrays import YEAR, Integers, Times
 from hintfolio.data.calendars import Sessions
 from hintfolio.data.market import Stamps
 from hintfolio.data.prices import rows_by_symbol
@@ -28,7 +28,7 @@ def on_sessions(frame: pd.DataFrame, calendar: str | None, stamps: Stamps | None
     dates = times.copy()
     if stamps == "end" and "stamp" in frame:
         dates = np.fmin(dates, instants(frame["stamp"]).astype("M8[D]"))
-    if calendar and (daily := [rows for rows in rows_by_symbol(frame).values() if _is_daily(times[rows])]):
+    if calendar and _may_miss_sessions(dates, calendar) and (daily := _daily_rows(frame, times)):
         first = min(times[rows[-_DAILY_BARS:][0]] for rows in daily)
         sessions = Sessions.near(calendar, first, times.max())
         at_exchange = _dates_at_exchange(frame, dates, sessions)
@@ -85,8 +85,19 @@ def _step(time: Times) -> np.timedelta64:
     return steps[len(steps) // 4]
 
 
-def _is_daily(dates: Times) -> bool:
-    return len(dates) >= _FEWEST_BARS and bool(_step(dates) == DAY)
+def _may_miss_sessions(dates: Times, calendar: str) -> bool:
+    """A quick look, which clears most data: the last year by its sessions, and the rest by its weekdays."""
+    days = pd.DatetimeIndex(pd.unique(dates))
+    last = dates.max()
+    sessions = pd.DatetimeIndex(Sessions.near(calendar, last - YEAR, last).dates)
+    is_recent = days > last - YEAR
+    return not (days[is_recent].isin(sessions).all() and days.day_of_week.isin(sessions.day_of_week).all())
+
+
+def _daily_rows(frame: pd.DataFrame, dates: Times) -> list[Integers]:
+    """The rows of each symbol that has daily bars."""
+    groups = rows_by_symbol(frame).values()
+    return [rows for rows in groups if len(rows) >= _FEWEST_BARS and _step(dates[rows]) == DAY]
 
 
 def _dates_at_exchange(frame: pd.DataFrame, dates: Times, sessions: Sessions) -> Times:
@@ -104,7 +115,8 @@ def _best_dates(dates: Times, at_exchange: Times, sessions: Sessions) -> Times:
         return dates
 
     def missed(candidate: Times) -> float:
-        return float((~np.isin(candidate[judged], sessions.dates)).mean())
+        days = candidate[judged]
+        return float(np.mean(sessions.dates.take(np.searchsorted(sessions.dates, days), mode="clip") != days))
 
     if missed(at_exchange) < min(missed(dates), _MISDATED) and (np.diff(at_exchange) > 0 * DAY).all():
         return at_exchange

@@ -34,6 +34,8 @@ def join_tables(
     markets: Sequence[Market], tables: Sequence[pd.DataFrame], calendar: str | None, zone: tzinfo | None
 ) -> Joined:
     """Give each market the tables' columns. A bar has the newest value that was known at its close."""
+    if not tables:
+        return Joined(tuple(markets), frozenset(), ())
     added: dict[str, dict[str, Floats]] = {market.symbol: {} for market in markets}
     taken = {name for market in markets for name in (*market.columns, *market.bars)}
     published, notes = set(), []
