@@ -70,8 +70,8 @@ def test_the_order_of_the_hints_changes_neither_the_headline_nor_the_money(study
     [
         ("strategy", "mean-position", "2.8% a year worse than holding its average position"),
         ("momentum", "none", "2.8% a year worse than without it"),
-        ("alpha", "hold", "2.8% a year worse than buy and hold at the same market exposure"),
-        ("alpha", "zero", "2.8% a year worse than earning nothing"),
+        ("alpha", "hold", "moving with the market (its beta), it lost 2.8% a year"),
+        ("alpha", "zero", "it lost 2.8% a year"),
     ],
 )
 def test_an_effect_says_what_it_is_measured_against(compared, name, against, expected):

@@ -6,8 +6,10 @@ import numpy as np
 
 from hintfolio.engine.findings import Findings
 from hintfolio.errors import counted
+from hintfolio.report import breakdowns
 from hintfolio.report.wording import basis_points, percent, period, signed
 
+_LEVERAGED = 1.15  # more than drifting prices explain
 _FILLS = {
     "close": "at the deciding close",
     "next-open": "at the next open",
@@ -36,7 +38,9 @@ def fills_and_costs(findings: Findings) -> str:
     cost = f"{trading.cost} one way"
     if (book.costs != trading.cost_rate).any():
         cost = f"each instrument's own cost, {basis_points(book.cost)} one way on average"
-    return f"Trades fill {filled}, at {cost}{', long only' if trading.long_only else ''}."
+    gross = breakdowns.exposure(findings.headline).abs().sum(axis=1).mean()
+    leverage = f" The account is leveraged, {gross:.1f} times on average." if gross >= _LEVERAGED else ""
+    return f"Trades fill {filled}, at {cost}{', long only' if trading.long_only else ''}.{leverage}"
 
 
 def _account(findings: Findings) -> Iterator[str]:

@@ -73,13 +73,19 @@ def curves(cast: Cast, place: int | None = None) -> Iterator[Block]:
         return
     by_input = _strongest(scores)
     symbols = cast.findings.timeline.symbols
-    whose = symbols[place] if place is not None else "averaged over the symbols" if len(symbols) > 1 else ""
+    whose = (
+        f"for {symbols[place]}"
+        if place is not None
+        else "averaged over the symbols"
+        if len(symbols) > 1
+        else ""
+    )
     caption = (
         f"The model's score at its latest fit, as one input goes from {-DEVIATIONS[0]:g} standard deviations "
         "below its usual value to as many above, and the others stay usual. Above the grey line it leans "
         "long, and below it short. A name such as trend16 is the price trend over about 16 bars."
     )
-    title = "What was learned of each input" + (f": {whose}" if whose else "")
+    title = "The score against each input" + (f", {whose}" if whose else "")
     yield sketches.curves(title, by_input, pens, caption if place is None else "")
 
 

@@ -140,6 +140,7 @@ class Picker:
     """A list of symbols. The one that the reader picks fills the charts, and brings up its own blocks."""
 
     symbols: Sequence[str]
+    first: int  # the place of the symbol that is shown at the start
     charts: Sequence[Chart]
     series: Mapping[str, Any]  # for templates/picker.js
     details: Sequence[tuple[Sequence[int], Sequence[Block]]]  # the places of some symbols, and their blocks

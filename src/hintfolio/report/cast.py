@@ -28,7 +28,7 @@ _MEANINGS = {
     Role.UNHINTED: "the same model, told no belief",
     Role.NOISE_CONTROL: "the same model, told random answers in place of the belief",
     Role.FALSE_CONTROL: "the same model, told the reverse of the belief",
-    Role.PLACEBO: "the same model, reading posts too old to hold any news",
+    Role.PLACEBO: "the same model, reading old posts from bars on which the price had moved alike",
 }
 
 

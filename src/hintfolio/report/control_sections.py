@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from hintfolio.engine.findings import Findings
 from hintfolio.engine.roles import Role
 from hintfolio.evidence.difference import between
 from hintfolio.report import breakdowns, charts, metrics, wording
@@ -13,6 +14,11 @@ def controls(cast: Cast) -> Iterator[Block]:
     return _of_hints(cast) if cast.findings.command == "compare" else _of_strategy(cast)
 
 
+def hint_table(findings: Findings) -> Grid:
+    caption = "Each hint against no hint, and the same for random answers in its place and for its reverse"
+    return Grid.of(findings.scoreboard, metrics.HINT_COLUMNS, caption, Cast(findings).pens)
+
+
 def _of_strategy(cast: Cast) -> Iterator[Block]:
     findings = cast.findings
     names = {name: wording.short_name(name, verdict) for name, verdict in findings.verdicts.items()}
@@ -22,7 +28,11 @@ def _of_strategy(cast: Cast) -> Iterator[Block]:
         "evidence than a steady one."
     )
     yield Bullets(
-        "", [f"{names[name]}: against {wording.sides(name, v)[1]}." for name, v in findings.verdicts.items()]
+        "",
+        [
+            f"{names[name]}: the lead over {wording.sides(name, v)[1]}."
+            for name, v in findings.verdicts.items()
+        ],
     )
     frame = breakdowns.leads(findings.differences, findings.timeline).rename(columns=names)
     yield charts.lines("The strategy's lead, added up", frame, height=260)
@@ -50,7 +60,7 @@ def _of_hints(cast: Cast) -> Iterator[Block]:
         title = f"{label}: lead over no hint after costs, added up"
         yield charts.lines(title, frame, pens=cast.pens, height=240)
     scoreboard = findings.scoreboard
-    yield Grid.of(scoreboard, metrics.HINT_COLUMNS, "Each hint and its controls, against no hint", cast.pens)
+    yield hint_table(findings)
     if scoreboard["violated_hinted"].notna().any():
         about = Text(
             "The typical distance between the model's scores and what the hint claims, on bars that it had "

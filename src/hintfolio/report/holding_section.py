@@ -52,8 +52,9 @@ def latest_sentence(cast: Cast) -> str:
     for side, own in sides.items():
         if len(own):
             what = own.index[0] if len(own) == 1 else counted(len(own), "symbol")
-            parts.append(f"{side} {what} with {percent(own.sum(), digits=0)}")
-    return f"{start} is {' and '.join(parts)} of the account."
+            whole = "" if parts else " of the account"
+            parts.append(f"{side} {what} ({percent(own.sum(), digits=0)}{whole})")
+    return f"{start} is {' and '.join(parts)}."
 
 
 def _exposure(arm: Arm) -> Block:

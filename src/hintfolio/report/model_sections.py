@@ -15,6 +15,9 @@ from hintfolio.report.wording import signed
 _MODELS = {
     "bayes": "Bayesian regression",
     "net": "neural networks",
+    "tone": "tone of the posts",
+    "words": "word classifier",
+    "rules": "volume rules",
     "panel": "simple price rules",
     "moving-average": "moving-average model",
     "hold": "always-long model",

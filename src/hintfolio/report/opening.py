@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+
+import pandas as pd
 
 from hintfolio.engine.findings import Findings
 from hintfolio.engine.roles import Role
@@ -13,7 +16,7 @@ from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
 from hintfolio.learners.baselines import Hold, MovingAverage
 from hintfolio.learners.strategy import Strategy
-from hintfolio.report import wording
+from hintfolio.report import breakdowns, wording
 from hintfolio.report.assumptions import widening
 from hintfolio.report.belief_section import trust_sentences
 from hintfolio.report.blocks import Block, Bullets, Intervals, Text
@@ -22,6 +25,7 @@ from hintfolio.report.wording import capital, gain, joined
 
 _DOUBTS_SHOWN = 3
 _HINTS_NAMED = 3
+_LATE_YEARS = 5
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,12 @@ class Opening:
         if is_suspect or findings.suspicions:
             money = f"On paper only: {money[0].lower()}{money[1:]}"
         elif findings.command != "compare" and name != "posts":
+            headline = re.sub("[Tt]he strategy's", lambda its: "Its" if its.start() == 0 else "its", headline)
             headline, money = f"{money} {headline}", ""
-        blocks = [*_doubts(findings), *map(Text, filter(None, [money, *_ruins(findings)]))]
+        blocks = [
+            *_doubts(findings),
+            *map(Text, filter(None, [money, *_lately(findings), *_ruins(findings)])),
+        ]
         return cls(tested(findings), headline, tone, blocks, list(_luck(findings)))
 
 
@@ -137,6 +145,22 @@ def notes(findings: Findings) -> list[str]:
     return [note for note in findings.warnings if note not in said]
 
 
+def _lately(findings: Findings) -> Iterator[str]:
+    """A long record can hide that its edge has gone."""
+    cast = Cast(findings)
+    if (
+        findings.timeline.years < 2 * _LATE_YEARS
+        or compares_several(findings)
+        or findings.headline.book.ruined
+    ):
+        return
+    equity = breakdowns.equity(cast.principals)
+    then = equity.asof(equity.index[-1] - pd.DateOffset(years=_LATE_YEARS))
+    rates = (equity.iloc[-1] / then) ** (1 / _LATE_YEARS) - 1
+    others = "".join(f"; {label} {gain(rate)}" for label, rate in rates.drop(cast.lead).dropna().items())
+    yield f"In the last {_LATE_YEARS} years, {cast.subject} {gain(rates[cast.lead])} a year{others}."
+
+
 def _ruins(findings: Findings) -> Iterator[str]:
     if ruined := [label for label, arm in Cast(findings).principals.items() if arm.metrics.drawdown >= 1]:
         yield f"The whole account was lost, and trading stopped: {listed(ruined, 4)}."
@@ -155,6 +179,7 @@ def _luck(findings: Findings) -> Iterator[Block]:
         if is_first or verdict.testable:
             detail = wording.evidence(verdict) if is_first else wording.interval(verdict)
             yield Text(wording.headline(name, verdict), aside=detail if verdict.testable else "")
-    yield from trust_sentences(Cast(findings))
     if widened := widening(findings):
         yield Text(" ".join(widened), quiet=True)
+    if not findings.suspicions:
+        yield from trust_sentences(Cast(findings))

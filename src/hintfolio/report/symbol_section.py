@@ -14,6 +14,7 @@ from hintfolio.learners.base import Explanation
 from hintfolio.report import belief_section, charts, colours
 from hintfolio.report.blocks import Bars, Block, Fold, Picker, Text
 from hintfolio.report.cast import Cast
+from hintfolio.report.holding_section import latest
 
 # These keep the file to a few megabytes, however many symbols there are.
 _MOST_POINTS, _MOST_BARS, _FEWEST_BARS = 400_000, 6000, 60
@@ -48,16 +49,17 @@ def one_symbol(cast: Cast) -> Iterator[Block]:
     )
     if len(cast.judged) > 1:
         yield Text(f"These are the positions of {cast.subject}.")
-    yield Picker(timeline.symbols, [price, charts.from_zero(holding)], series, list(_learned(cast)))
+    largest = timeline.symbols.index(latest(arm).index[0])
+    yield Picker(timeline.symbols, largest, [price, charts.from_zero(holding)], series, list(_learned(cast)))
 
 
 def _bars_drawn(bars: int, symbols: int) -> Integers:
     most = min(max(_MOST_POINTS // symbols, _FEWEST_BARS), _MOST_BARS)
     if bars <= most:
         return np.arange(bars)
-    latest = int(most * _LATEST_SHARE)
-    earlier = np.linspace(0, bars - latest - 1, most - latest).round().astype(int)
-    return np.concatenate([earlier, np.arange(bars - latest, bars)])
+    recent = int(most * _LATEST_SHARE)
+    earlier = np.linspace(0, bars - recent - 1, most - recent).round().astype(int)
+    return np.concatenate([earlier, np.arange(bars - recent, bars)])
 
 
 def _packed(values: Floats, *, centred: bool) -> dict[str, Any]:

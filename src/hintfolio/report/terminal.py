@@ -17,6 +17,7 @@ from hintfolio.report import blocks, holding_section, metrics, opening, wording
 from hintfolio.report.assumptions import assumptions, widening
 from hintfolio.report.blocks import Block, Bullets, Grid
 from hintfolio.report.cast import Cast
+from hintfolio.report.control_sections import hint_table
 from hintfolio.report.opening import Opening
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow", "suspect": "bold red"}
@@ -31,9 +32,7 @@ def overview(findings: Findings) -> RenderableType:
     first = Opening.of(findings)
     lines: list[RenderableType] = [plain(first.question), ""]
     lines += [plain(first.headline, _STYLES.get(first.tone, "bold")), *render(first.money), ""]
-    lines += render(first.luck)
-    if opening.compares_several(findings):
-        lines.append(table(findings.scoreboard, metrics.HINT_COLUMNS))
+    lines += render([*([hint_table(findings)] if opening.compares_several(findings) else []), *first.luck])
     cast = Cast(findings)
     lines.append(table(cast.table(), metrics.columns(*metrics.WITH_TRADING)))
     lines.append(plain(holding_section.latest_sentence(cast)))

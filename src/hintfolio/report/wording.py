@@ -14,7 +14,7 @@ _VERBS = (("suspect", "is suspect", "are suspect"), ("helps", "helps", "help"), 
 _SHORT_NAMES = {"mean-position": "timing", "shifted-posts": "reading the posts"}
 _SIDES = {
     "mean-position": ("the strategy's timing", "holding its average position"),
-    "shifted-posts": ("reading the posts", "reading stale ones"),
+    "shifted-posts": ("reading the posts", "reading stale posts that fit the same price moves"),
 }
 
 
@@ -68,7 +68,7 @@ def gain(rate: float) -> str:
 
 def headline(name: str, verdict: Verdict) -> str:
     """The verdict, in a sentence that can stand alone."""
-    subject, benchmark = sides(name, verdict)
+    subject, _ = sides(name, verdict)
     if verdict.label == "suspect":
         return f"Suspect: do not rely on the result for {subject}. {capital(verdict.reason)}".strip()
     if not verdict.testable:
@@ -78,10 +78,10 @@ def headline(name: str, verdict: Verdict) -> str:
         )
     if verdict.low == verdict.high == 0:
         return f"Inconclusive: {subject} made no difference to any position."
-    size = f"{percent(abs(verdict.effect))} a year {'better' if verdict.effect >= 0 else 'worse'}"
+    result = _result(name, verdict)
     if verdict.label == "inconclusive":
-        return f"Inconclusive on {subject}: the result was {size} than {benchmark}, and that could be luck."
-    return f"{_finding(name, verdict)}: the result was {size} than {benchmark}, which is unlikely to be luck."
+        return f"Inconclusive on {subject}: {result}, and that could be luck."
+    return f"{_finding(name, verdict)}: {result}, which is unlikely to be luck."
 
 
 def short_answer(name: str, verdict: Verdict) -> str:
@@ -141,6 +141,16 @@ def tally(verdicts: Mapping[str, Verdict]) -> str:
     return f"Of {len(verdicts)} hints, {'; '.join(parts)}."
 
 
+def _result(name: str, verdict: Verdict) -> str:
+    """The effect, with what it is measured against."""
+    benchmark = sides(name, verdict)[1]
+    if name == "alpha":
+        apart = "" if verdict.against == "zero" else f"apart from {benchmark}, "
+        return f"{apart}it {gain(verdict.effect)} a year"
+    side = "better" if verdict.effect >= 0 else "worse"
+    return f"the result was {percent(abs(verdict.effect))} a year {side} than {benchmark}"
+
+
 def _finding(name: str, verdict: Verdict) -> str:
     sign = "is positive" if verdict.label == "helps" else "is negative"
     return capital(f"{sides(name, verdict)[0]} {sign if name == 'alpha' else verdict.label}")
@@ -156,9 +166,8 @@ def short_name(name: str, verdict: Verdict) -> str:
 def sides(name: str, verdict: Verdict) -> tuple[str, str]:
     """What a verdict is about, and what that is compared with."""
     if name == "alpha":
-        held = "buy and hold" if verdict.against == "hold" else verdict.against
-        benchmark = f"{held} at the same market exposure (beta)"
         if verdict.against == "zero":
             return "the average return", "earning nothing"
-        return f"the return beyond {'the market' if verdict.against == 'hold' else held} (alpha)", benchmark
+        market = "the market" if verdict.against == "hold" else verdict.against
+        return "the strategy's alpha", f"what it owes to moving with {market} (its beta)"
     return _SIDES.get(verdict.against, (f"the {name} hint", "without it"))

@@ -94,9 +94,9 @@ class Chart {
     const spans = this.figure.querySelector(".spans");
     const years = this.dated ? [1, 5].filter((count) => 1.2 * count * YEAR < last - first) : [];
     spans.classList.toggle("dated", this.dated);
-    for (const [label, from] of [...years.map((count) => [`${count}y`, last - count * YEAR]), ["All", first]]) {
+    for (const [label, length] of [...years.map((count) => [`${count}y`, count * YEAR]), ["All", last - first]]) {
       const button = Object.assign(document.createElement("button"), { type: "button", textContent: label });
-      button.addEventListener("click", () => this.zoom([from, last]));
+      button.addEventListener("click", () => this.zoom([this.whole[1] - length, this.whole[1]]));
       spans.append(button);
     }
   }

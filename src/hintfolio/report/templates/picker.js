@@ -21,7 +21,9 @@ for (const picker of document.querySelectorAll(".picker")) {
       prices.map((price, bar) => ([held[bar], held[bar - 1]].some((h) => Math.sign(h) === side) ? price : null));
     Plotly.restyle(priceChart.plot, { y: [prices, marked(1), marked(-1)] });
     Plotly.restyle(holdingChart.plot, { y: [held] });
-    priceChart.zoom(priceChart.view);
+    const listed = priceChart.places.filter((_, bar) => prices[bar] !== null);
+    if (listed.length > 1) priceChart.whole = holdingChart.whole = [listed[0], listed.at(-1)];
+    if (priceChart.zooms) priceChart.zoom(priceChart.whole);
     for (const part of picker.querySelectorAll("[data-symbols]")) {
       part.hidden = !part.dataset.symbols.split(" ").includes(String(place));
     }
