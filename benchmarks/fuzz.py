@@ -6,6 +6,7 @@ python -m benchmarks.fuzz prices --minutes 10
 import argparse
 import faulthandler
 import gzip
+import inspect
 import io
 import json
 import random
@@ -23,11 +24,11 @@ import numpy as np
 import pandas as pd
 import xlwt
 
+from hintfolio import readers
 from hintfolio.data.checks import check_data, check_posts
 from hintfolio.errors import InputError
-from hintfolio.readers import read_positions, read_posts, read_prices
 
-READERS = {"prices": read_prices, "posts": read_posts, "positions": read_positions}
+READERS = {name.removeprefix("read_"): getattr(readers, name) for name in readers.__all__}
 HANG_SECONDS = 30
 PIECES = [
     *"\"',;\t|\n\r \x00\x1b[]{}:-+./\\%$€0",
@@ -83,6 +84,8 @@ OPTIONS = [
     *({"columns": {"time": column}} for column in (1, 2, 3, 99, "text")),
     *({"columns": {role: 2}} for role in ("symbol", "clock", "close", "text", "position", "id")),
     {"sheet": 1},
+    {"unit": "value"},
+    {"returns": "percent"},
 ]
 
 
@@ -98,12 +101,30 @@ def frames(kind: str) -> list[pd.DataFrame]:
             {"Open": values, "High": values + 1, "Low": values - 1, "Close": values, "Volume": range(30)},
             {"Ticker": symbols, "Close": values, "Adj Close": values / 2},
             {"AAA": values, "BBB": values * 20},
+            {"PERMNO": 7, "PRC": -values, "CFACPR": [2, 1] * 15},
         ],
-        "posts": [{"id": range(30), "symbol": symbols, "text": words}, {"title": words, "body": words[::-1]}],
+        "posts": [
+            {"id": range(30), "symbol": symbols, "text": words},
+            {"title": words, "body": words[::-1]},
+            {"text": words, "edited": ["false", "1700000000"] * 15, "tone": values / 200},
+        ],
         "positions": [
             {"symbol": symbols, "arm": "none", "score": values / 200, "position": 1.0},
             {"AAA": values / 200, "BBB": -1},
+            {"signal": values > 100, "positions": [1, 0] * 15},
+            {"Type": ["Entry long", "Exit long"] * 15, "Signal": "Open", "Price": values},
+            {"pair": symbols, "open_date": days, "close_date": hours, "is_short": False},
         ],
+        "weights": [{"symbol": symbols, "weight": values / 200}],
+        "returns": [
+            {"return": values / 1000 - 0.1},
+            {"NAV": values},
+            {"symbol": symbols, "ret": values / 1000 - 0.1},
+        ],
+        "table": [{"known_at": days, "x": values}, {"symbol": symbols, "x": values, "y": [1, None] * 15}],
+        "instruments": [{"symbol": range(30), "cost": "1bp", "multiplier": values, "name": words}],
+        "held": [{"symbol": symbols, "side": "short", "units": values}],
+        "words": [{"word": words, "claim": "bullish"}, {"Word": words, "Positive": values, "Negative": 100}],
     }[kind]
     times = [
         days,
@@ -118,7 +139,7 @@ def frames(kind: str) -> list[pd.DataFrame]:
 def saved(frame: pd.DataFrame, rng: random.Random) -> bytes:
     """The table as one of the kinds of file."""
     out = io.BytesIO()
-    form = rng.choice(["csv"] * 6 + ["text", "json", "lines", "lines", "parquet", "xlsx", "xls"])
+    form = rng.choice(["csv"] * 6 + ["text", "json", "lines", "lines", "parquet", "feather", "xlsx", "xls"])
     if form == "csv":
         separator = rng.choice(",;\t|")
         mark = "," if separator == ";" else "."
@@ -134,6 +155,8 @@ def saved(frame: pd.DataFrame, rng: random.Random) -> bytes:
         return (page if form == "json" else "\n".join(map(json.dumps, records))).encode()
     if form == "parquet":
         frame.to_parquet(out, compression=None)
+    elif form == "feather":
+        frame.astype(str).to_feather(out)
     elif form == "xlsx":
         frame.astype(str).to_excel(out, index=False)
     else:
@@ -185,10 +208,11 @@ def packed(data: bytes, rng: random.Random) -> bytes:
 def attempt(kind: str, path: Path, options: dict) -> str:
     """What came of reading the file, and of checking what was read."""
     try:
-        frame = READERS[kind](path, **options)
-        assert frame["time"].is_monotonic_increasing
-        json.dumps(frame.attrs)
-        if kind != "positions":
+        taken = inspect.signature(READERS[kind]).parameters
+        frame = READERS[kind](path, **{name: value for name, value in options.items() if name in taken})
+        assert "time" not in frame or frame["time"].is_monotonic_increasing
+        json.dumps(getattr(frame, "attrs", {}))
+        if kind in ("prices", "posts"):
             (check_data if kind == "prices" else check_posts)(frame)
     except InputError:
         return "refused"
@@ -217,7 +241,7 @@ def main() -> int:
     while time.monotonic() < end:
         data = damaged(saved(with_odd_cells(rng.choice(tables), rng), rng), rng)
         case.write_bytes(damaged(packed(data, rng), rng) if rng.random() < 0.1 else data)
-        options = ({"tz": "America/New_York"} if rng.random() < 0.6 else {}) | (
+        options = ({"tz": "America/New_York", "lag": "1mo"} if rng.random() < 0.6 else {}) | (
             rng.choice(OPTIONS) if rng.random() < 0.3 else {}
         )
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)

@@ -1,6 +1,6 @@
 """The readers against a bare polars read that parses the dates, and how soon each limit refuses a file.
 
-python -m benchmarks.reading [--rows 10000000] [--posts 1000000] [--only speed|limits|checks]
+python -m benchmarks.reading [--rows 10000000] [--posts 1000000] [--only speed|folders|limits|checks]
 """
 
 import argparse
@@ -114,6 +114,20 @@ def speed(folder: Path, rows: int, post_rows: int) -> None:
         (folder / name).unlink()
 
 
+def folders(folder: Path) -> None:
+    """A file for each symbol, with a year or ten years of daily bars."""
+    print("\nMilliseconds a file, in folders of:")
+    for bars, count in ((250, 500), (250, 2000), (2500, 500)):
+        own, table = folder / f"{bars}-{count}", prices(BARS).drop("symbol").head(bars)
+        own.mkdir()
+        for symbol in range(count):
+            table.with_columns(pl.col(pl.Float64).add(symbol).round(4)).write_csv(own / f"S{symbol}.csv")
+        wall, cpu = min(timed(read_prices, own) for _ in range(2))
+        print(
+            f"{count:5} files of {bars:4} bars{1000 * wall / count:6.2f} ({1000 * cpu / count:.2f} of CPU time)"
+        )
+
+
 def past_the_limits(folder: Path) -> Iterator[Path]:
     def saved(name: str, data: bytes) -> Path:
         (folder / name).write_bytes(data)
@@ -172,11 +186,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--posts", type=int, default=1_000_000)
-    parser.add_argument("--only", choices=["speed", "limits", "checks"])
+    parser.add_argument("--only", choices=["speed", "folders", "limits", "checks"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.only in (None, "speed"):
             speed(Path(folder), arguments.rows, arguments.posts)
+        if arguments.only in (None, "folders"):
+            folders(Path(folder))
         if arguments.only in (None, "limits"):
             refusals(Path(folder))
     if arguments.only in (None, "checks"):

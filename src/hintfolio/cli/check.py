@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +12,7 @@ from cyclopts import Parameter
 
 from hintfolio.cli.flags import all_with_flags
 from hintfolio.cli.options import Posts, Reading, items
-from hintfolio.cli.output import Json, complain, show
+from hintfolio.cli.output import Json, complain, console
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +32,6 @@ def check(
 ) -> int:
     """Show how each file is understood, and what in it would spoil a study."""
     from hintfolio.data.inspection import inspect_files
-    from hintfolio.report.summary import to_json
 
     reading, posts = reading or Reading(), posts or Posts()
     # Files are read one by one, and each may hold only some of the symbols.
@@ -42,9 +42,9 @@ def check(
         inspect_files(files, posts.posts or [], read, vouched, items(reading.symbols), posts.calendar)
     )
     if json:
-        print(to_json(report))
+        print(dumps(report, indent=2))
     else:
-        show(_text(report))
+        console().print(_text(report), soft_wrap=True)
     for file in report["files"]:
         if file["error"]:
             complain(file["error"])
@@ -52,7 +52,7 @@ def check(
 
 
 def _read(reading: Reading, posts: Posts, path: Path, kind: str) -> pd.DataFrame:
-    from hintfolio.cli.loading import posts_from, prices_from
+    from hintfolio.cli.frames import posts_from, prices_from
 
     if kind == "prices":
         return prices_from([path], reading)

@@ -56,7 +56,7 @@ class RawTable:
 
     def matches(self, place: int, pattern: str) -> Mask:
         """Which cells of the column have `pattern` in them, in any letter case."""
-        text = self.column(place).cast(pl.String).str.strip_chars()
+        text = self.column(place).cast(pl.String).str.normalize("NFKC").str.strip_chars()
         return text.str.contains(f"(?i){pattern}").fill_null(False).to_numpy()
 
     def label(self, place: int) -> str:

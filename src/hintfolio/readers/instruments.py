@@ -1,6 +1,7 @@
 """Files with a row for each symbol: what it is, and how much of it is held."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -71,6 +72,7 @@ def _instruments(table: RawTable, reading: Reading) -> pd.DataFrame:
     if unused := [table.label(p) for p, name in enumerate(table.names) if p not in used and name]:
         reading.note(f"passed over {listed(unused)}")
 
+    table = _without_total(table)
     symbols = _symbols(table, symbol)
     numbers = Numbers(table, reading.options.get("decimal"))
     values = {
@@ -78,6 +80,14 @@ def _instruments(table: RawTable, reading: Reading) -> pd.DataFrame:
         for role, place in places.items()
     }
     return pd.DataFrame({"symbol": symbols, **values})[symbols != ""]
+
+
+def _without_total(table: RawTable) -> RawTable:
+    """The rows above a row of totals. In capitals, TOTAL and SUM are tickers."""
+    is_total = table.matches(0, "^((grand|account) total|(?-i:Total|Sum|Summe|合计)s?):?$")
+    if not is_total.any() or table.column(0)[first(is_total) + 1 :].count():
+        return table
+    return replace(table, cells=table.cells.head(first(is_total)))
 
 
 def _symbols(table: RawTable, place: int) -> np.ndarray:
@@ -105,6 +115,7 @@ def _held(table: RawTable, reading: Reading) -> pd.Series:
         raise table.lacking("the symbol", "symbol")
     if units is None:
         raise table.lacking("the number of units held", "units")
+    table = _without_total(table)
     symbols = _symbols(table, symbol)
     held = Numbers(table, reading.options.get("decimal")).read(units, symbols != "")
     if (is_nameless := (symbols == "") & (np.nan_to_num(held) != 0)).any():

@@ -151,7 +151,8 @@ class Reading:
         return [read_delimited(file, data)]
 
     def _read(self, table: RawTable, read: Callable[[RawTable], Part], key: IsKey | None) -> Part:
-        if not len(table) and not (key and table.has_header):
+        is_blank = key and not any(column.count() for column in table.cells)
+        if (not len(table) or is_blank) and not (key and table.has_header):
             raise InputError(f"{table.name}: it has no rows of data. Export or download it again.")
         part = read(table)
         self.skip("above the header", table.titles)

@@ -8,7 +8,6 @@ from hintfolio.errors import counted
 from hintfolio.readers.cells import Columns, RawTable
 from hintfolio.readers.files import Paths
 from hintfolio.readers.infer import names
-from hintfolio.readers.infer.numerals import Numbers
 from hintfolio.readers.reading import Reading
 
 _SIDES = ("positive", "negative")
@@ -58,13 +57,23 @@ def _words(table: RawTable, reading: Reading) -> pd.DataFrame:
 
 def _marked_sides(table: RawTable, sides: list[int | None]) -> np.ndarray:
     """Each word's side, or "". Loughran and McDonald mark a word with a year, below zero once withdrawn."""
-    numbers, everywhere = Numbers(table, None), np.ones(len(table), bool)
-    up, down = (0 if p is None else np.nan_to_num(numbers.read(p, everywhere)).clip(min=0) for p in sides)
+    up, down = (np.zeros(len(table)) if place is None else _marks(table, place) for place in sides)
     return np.select([up > down, down > up], _SIDES, "")
+
+
+def _marks(table: RawTable, place: int) -> np.ndarray:
+    numbers = (
+        _plain(table, place).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+    )
+    return np.where(table.matches(place, "^(x|yes|true|positive?|negative?)$"), 1, numbers.clip(min=0))
+
+
+def _plain(table: RawTable, place: int) -> pl.Series:
+    cells = table.column(place).cast(pl.String).fill_null("")
+    return cells.str.normalize("NFKC").str.replace("^[−–]", "-").str.strip_chars()
 
 
 def _text(table: RawTable, place: int | None) -> np.ndarray:
     if place is None or place >= len(table.names):
         return np.full(len(table), "", np.dtypes.StringDType())
-    cells = table.column(place).cast(pl.String).fill_null("").str.strip_chars()
-    return cells.to_numpy().astype(np.dtypes.StringDType())
+    return _plain(table, place).to_numpy().astype(np.dtypes.StringDType())

@@ -8,7 +8,7 @@ from hintfolio.errors import InputError
 from hintfolio.readers.infer.header import IsKey, Row, named_row
 
 _SEPARATORS = "\t;|,"
-_COMMENT = re.compile(r'^"?(# |sep=.\W*$).*', re.M)
+_COMMENT = re.compile(r'^"?(# |```|sep=.\W*$).*', re.M)
 
 
 def read_rows(name: str, text: str, key: IsKey) -> list[Row]:

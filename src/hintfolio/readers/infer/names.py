@@ -72,7 +72,10 @@ _NAMES = {
         wol, volym, hacim, hac, объём, объем, khối_lượng, kl, 成交量, 交易量, 总手, 成交股數, 出来高,
         売買高, 거래량""",
     "carry": "carry",
-    "factor": "adj_factor, adjustment_factor, adjust_factor, back_adjust_factor, hfq_factor, 复权因子",
+    "factor": """
+        adj_factor, adjustment_factor, adjust_factor, back_adjust_factor, cum_adj_factor, hfq_factor,
+        price_adjustment_factor, cumulative_adjustment_factor, split_factor, split_ratio, split_coefficient,
+        复权因子, 后复权因子, 前复权因子, 累计复权因子""",
     "divisor": "cfacpr, dlycumfacpr, mthcumfacpr, ajexdi, ajexm, qfq_factor",
     # Numbers that come with prices, and are never a symbol's price.
     "other": """

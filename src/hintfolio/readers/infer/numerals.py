@@ -134,7 +134,8 @@ class Numbers:
 def _parts(cells: pl.Series) -> pl.DataFrame:
     """Each cell's sign, digits, power of ten and unit; all null if it is no number."""
     text = cells.str.normalize("NFKC").str.to_lowercase().str.replace_all("[−–]", "-")
-    return text.str.replace_all(rf"[\s'’]|{_CURRENCY}", "").str.extract_groups(_NUMBER).struct.unnest()
+    text = text.str.replace_all(rf"[\s'’]|{_CURRENCY}", "").str.replace(r"^([0-9.,]+)-$", "-${1}")
+    return text.str.extract_groups(_NUMBER).struct.unnest()
 
 
 def _proven(digits: pl.Series) -> str | None:
