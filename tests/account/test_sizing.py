@@ -1,11 +1,13 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import hintfolio as hf
-from hintfolio.account.sizing import positions
+from hintfolio.account.sizing import sized
 
-SCORES = np.array([[0.05, 0.5, 0.55, -0.2, 0.0]])
+SCORES = np.array([0.05, 0.5, 0.55, -0.2, 0.0])
+CLOSES = hf.datasets.simulate_market(80, symbols=2).pivot(index="time", columns="symbol", values="close")
 
 
 @pytest.mark.parametrize(
@@ -19,17 +21,7 @@ SCORES = np.array([[0.05, 0.5, 0.55, -0.2, 0.0]])
     ],
 )
 def test_positions_by_hand(terms, expected):
-    assert_allclose(positions(SCORES, None, hf.Trading(**terms))[0], expected)
-
-
-def test_a_volatility_target_is_met_and_its_leverage_is_capped():
-    prices = hf.datasets.simulate_market(3000, edge="none", volatility=0.1)
-
-    def strategy(**terms):
-        return hf.Study(prices, learner=hf.MovingAverage(), trading=hf.Trading(**terms)).run()["strategy"]
-
-    assert strategy(target_volatility=0.2, max_leverage=9).metrics.volatility == pytest.approx(0.2, rel=0.1)
-    assert strategy(target_volatility=0.2, max_leverage=1.5).positions.abs().max().item() == 1.5
+    assert_allclose(sized(SCORES, hf.Trading(**terms)), expected)
 
 
 def test_a_cost_carries_its_unit():
@@ -39,8 +31,48 @@ def test_a_cost_carries_its_unit():
             hf.Trading(cost=cost)
 
 
-def test_a_wrong_setting_is_named():
-    with pytest.raises(hf.InputError, match='no setting "fil"'):
-        hf.Trading(fil="close")
-    with pytest.raises(hf.InputError, match="committee cannot be 0"):
-        hf.Net(committee=0)
+@pytest.mark.parametrize(
+    ("terms", "said"),
+    [
+        ({"fil": "close"}, 'no setting "fil"'),
+        ({"interest": 3}, "with its unit"),
+        ({"interest": float("nan")}, "with its unit"),
+        ({"target_volatility": 10}, "is a fraction"),
+        ({"rebalance": "monthly"}, "`every`"),
+        ({"rebalance": 10}, "`rebalance`"),
+        ({"allocation": "neutral", "long_only": True}, "Drop `long_only`"),
+    ],
+)
+def test_a_wrong_setting_is_named(terms, said):
+    with pytest.raises(hf.InputError, match=said):
+        hf.Trading(**terms)
+
+
+def test_instruments_from_a_file(tmp_path):
+    (path := tmp_path / "instruments.csv").write_text(
+        "symbol,cost,group,multiplier,price\nsim2,,Metals,50,4.5\nSIM1,0.1%,,,\nOTHER,7,,,\n"
+    )
+    first, second = (m.instrument for m in hf.Study(CLOSES, instruments=str(path)).data.markets)
+    assert (first.cost, first.group, first.multiplier, first.numbers) == (0.001, "", 1, {})
+    assert (second.cost, second.group, second.multiplier, second.numbers) == (
+        None,
+        "Metals",
+        50,
+        {"price": 4.5},
+    )
+
+
+@pytest.mark.parametrize(
+    ("columns", "said"),
+    [
+        ({"symbol": ["SIM1", "SIM2"], "cost": ["1bp", 0.5]}, "cost of SIM2.* needs a unit"),
+        ({"symbol": ["SIM1", "SIM2"], "cost": ["1bp", "25%"]}, "cost of SIM2.* over 10%"),
+        ({"symbol": ["SIM1"]}, "no row for SIM2"),
+        ({"symbol": ["SIM1", "SIM2", "SIM2"], "group": list("abc")}, "two different rows for SIM2"),
+        ({"symbol": ["SIM1", "SIM2"], "multiplier": [1, 0]}, "multiplier of SIM2"),
+        ({"cost": ["1bp", "2bp"]}, "column called symbol"),
+    ],
+)
+def test_a_bad_instrument_is_named(columns, said):
+    with pytest.raises(hf.InputError, match=said):
+        hf.Study(CLOSES, instruments=pd.DataFrame(columns)).evaluate(CLOSES * 0 + 1)

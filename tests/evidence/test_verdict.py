@@ -1,14 +1,16 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import hintfolio as hf
 from benchmarks import verdicts
-from hintfolio.evidence.verdict import Difference, judge
+from hintfolio.evidence.verdict import Difference, block_length, judge
 
 
-def difference(net, undrifted=None, changes=10):
+def difference(net, undrifted=None, changes=10, start="2000", freq="B"):
     net = np.asarray(net, float)
-    return Difference(net, net if undrifted is None else undrifted, 0 * net, changes, 250)
+    time = pd.date_range(start, periods=len(net), freq=freq).to_numpy("M8[us]")
+    return Difference(net, net if undrifted is None else undrifted, 0 * net, changes, 250, time)
 
 
 def noise(seed, mean=0.0, bars=1000):
@@ -65,18 +67,91 @@ def test_the_label_the_interval_and_p_agree(tried):
         assert (verdict.label == "helps") == (verdict.low > 0) == (verdict.p < 0.05)
 
 
-def test_the_effect_is_the_mean_paired_difference_in_net_return():
+def test_earlier_trials_widen_the_interval_as_far_as_they_differ():
+    def width(earlier):
+        (verdict,) = judge([difference(noise(0))], earlier=earlier)
+        return verdict.high - verdict.low
+
+    others = [difference(noise(seed)) for seed in range(1, 10)]
+    together = judge([difference(noise(0)), *others])[0]
+    assert width(others) == pytest.approx(together.high - together.low)
+    assert width([difference(noise(0) + 0.02 * noise(1))] * 9) == pytest.approx(width([]), rel=0.02)
+    for start in ("1990", "2002", "2010"):
+        elsewhere = [difference(noise(seed, bars=700), start=start) for seed in range(1, 10)]
+        assert width(elsewhere) == pytest.approx(width(others), rel=0.06)
+
+
+def test_a_claim_that_is_not_about_timing_needs_no_changes():
+    assert judge([difference(noise(2, 0.002), changes=None)])[0].label == "helps"
+
+
+@pytest.mark.parametrize(
+    ("freq", "bars", "block"),
+    [("B", 900, 5), ("W", 900, 1), ("ME", 90, 1), ("h", 900, 5), ("h", 90_000, 120)],
+)
+def test_a_block_is_a_week(freq, bars, block):
+    assert block_length(difference(np.zeros(bars), freq=freq).time) == block
+
+
+@pytest.mark.parametrize("terms", [{}, {"target_volatility": 0.2}, {"allocation": "neutral", "borrow": "1%"}])
+def test_each_effect_is_the_mean_difference_of_its_arms_own_returns(terms):
     prices = hf.datasets.simulate_market(900, symbols=3)
-    result = hf.Study(prices, learner=hf.Net(committee=2)).compare(hf.Symmetry())
-    returns = prices.pivot(index="time", columns="symbol", values="close").pct_change().iloc[520:]
-    filled = [result[arm].positions.shift(1, fill_value=0) for arm in ("symmetry", "none")]
-    hinted, plain = (held.shift(1) * returns - 2e-4 * held.diff().abs() for held in filled)
-    bars_per_year = (len(returns) - 1) / ((returns.index[-1] - returns.index[0]).days / 365.25)
-    assert result.verdict.effect == pytest.approx((hinted - plain).fillna(0).mean(axis=None) * bars_per_year)
-    sleeves = result["symmetry"].equity.pct_change() - result["none"].equity.pct_change()
-    assert result.verdict.effect == pytest.approx(sleeves.mean(axis=None) * bars_per_year, abs=0.005)
+    study = hf.Study(prices, learner=hf.Net(committee=2, epochs=20), trading=hf.Trading(**terms))
+    result = study.compare(hf.Symmetry())
+    for verdict in (result.verdict, result.verdict.control, result.verdict.false_control):
+        lead = result[verdict.arm].returns - result[verdict.against].returns
+        assert verdict.effect == pytest.approx(lead.mean() * result.timeline.bars_per_year)
     turnover = result["none"].metrics.turnover - result["symmetry"].metrics.turnover
     assert result.verdict.cost_saved == pytest.approx(turnover * 2e-4, rel=0.03)
+
+
+def test_timing_and_alpha_written_out_in_pandas():
+    prices = hf.datasets.simulate_market(900, symbols=3, drift=0.2)
+    trading = hf.Trading("0bp", long_only=True, rebalance=0)
+    result = hf.Study(prices, learner=hf.MovingAverage(50), trading=trading).run()
+    ours, held, year = result["strategy"], result["hold"].returns, result.timeline.bars_per_year
+    moves = prices.pivot(index="time", columns="symbol", values="close").pct_change().loc[held.index]
+    untimed = (ours.holdings.expanding().mean().shift(2) * moves).sum(axis=1)
+    assert result.verdicts["strategy"].effect == pytest.approx((ours.returns - untimed).mean() * year)
+    beta = (ours.returns.expanding(12).cov(held) / held.expanding(12).var()).shift()
+    assert result.verdicts["alpha"].effect == pytest.approx(
+        (ours.returns - beta * held).fillna(0).mean() * year
+    )
+    assert result.differences["alpha"].net.mean() * year == pytest.approx(result.verdicts["alpha"].effect)
+
+
+def test_picking_a_better_symbol_is_alpha_and_riding_the_market_is_not():
+    prices = hf.datasets.simulate_market(
+        2500, edge="none", symbols=6, drift=0.3, volatility=0.2, correlation=0.7, tails=None
+    )
+    closes = prices.pivot(index="time", columns="symbol", values="close")
+    weights = closes.iloc[:1] * 0 + [1.5, 0, 0, 0, 0, 0]
+    assert hf.Study(closes).evaluate(weights=weights).verdict.label == "inconclusive"
+    closes["SIM1"] *= np.exp(np.arange(2500) * 0.15 / 250)
+    assert hf.Study(closes).evaluate(weights=weights).verdict.label == "helps"
+
+
+def test_a_benchmark_is_a_symbol_its_prices_or_its_returns():
+    prices = hf.datasets.simulate_market(500, symbols=3)
+    closes = prices.pivot(index="time", columns="symbol", values="close")
+    held, own = np.sign(closes.diff(20)).iloc[:, :2], closes["SIM3"]
+
+    def alpha(benchmark):
+        return hf.Study(prices, benchmark=benchmark).evaluate(held).verdicts["alpha"]
+
+    named = alpha("sim3")
+    assert named.against == "SIM3"
+    assert named.effect != pytest.approx(alpha(None).effect)
+    for given in (own, own.pct_change(), prices[prices["symbol"] == "SIM3"]):
+        assert alpha(given).effect == pytest.approx(named.effect)
+    faults = [
+        ("SIM4", "no symbol"),
+        (own.iloc[::21], "a return for only"),
+        (100 * own.pct_change(), "percents"),
+    ]
+    for given, said in [*faults, (closes, "several symbols"), (3, "must be a symbol")]:
+        with pytest.raises(hf.InputError, match=said):
+            alpha(given)
 
 
 def test_a_short_held_to_near_ruin_is_not_timing():

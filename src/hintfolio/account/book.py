@@ -15,8 +15,6 @@ from hintfolio.account.timeline import Timeline
 from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
 
-__all__ = ["Book", "Timeline"]
-
 
 @dataclass(frozen=True, eq=False)
 class Book:
@@ -26,13 +24,9 @@ class Book:
     positions: tuple[Floats, ...]
     trading: Trading
     weights: tuple[Floats, ...] | None = None  # shares of the account, to hold in place of an allocation
+    weights_follow_risk: bool = False  # whether those came from an allocation or a target of ours
     flat_cost: float | None = None  # in place of the symbols' own
     settled: Allocated | None = None  # targets that are known already
-
-    def __post_init__(self) -> None:
-        if isinstance(self.trading, float):
-            object.__setattr__(self, "flat_cost", self.trading)
-            object.__setattr__(self, "trading", Trading())
 
     @property
     def ledgers(self):  # type: ignore[no-untyped-def]
@@ -137,8 +131,15 @@ class Book:
 
     def at_mean_position(self) -> Book:
         """Each symbol at this book's mean holding so far: the same exposure with no timing."""
-        cells = self.timeline.cells
-        means = _means_so_far(self.allocated.targets, cells.allotment, cells.symbol, len(self.positions))
+        cells, trading = self.timeline.cells, self.trading
+        unit = cells.allotment
+        if trading.target_volatility or (
+            self.weights_follow_risk if self.weights else trading.allocated == "risk"
+        ):
+            # Holding less of what has turned volatile is the account's doing, and no timing.
+            volatility = self.timeline.risk.volatility
+            unit = unit / np.where(volatility > 0, volatility, np.inf)
+        means = _means_so_far(self.allocated.targets, unit, cells.symbol, len(self.positions))
         return replace(self, settled=Allocated(means))
 
     def part(self, places: Sequence[int]) -> Book:
@@ -172,12 +173,13 @@ def _carried(value: Floats, previous: Integers, symbol: Integers, starts: Intege
 
 
 @compiled
-def _means_so_far(targets: Floats, allotment: Floats, symbol: Integers, symbols: int) -> Floats:
-    """The mean is taken in equal shares, so that it shrinks as more symbols list."""
-    means, sums, counts = np.empty(len(targets)), np.zeros(symbols), np.zeros(symbols)
+def _means_so_far(targets: Floats, unit: Floats, symbol: Integers, symbols: int) -> Floats:
+    """The mean is taken in multiples of `unit`, so that it shrinks as more symbols list."""
+    means, sums, counts = np.zeros(len(targets)), np.zeros(symbols), np.zeros(symbols)
     for cell in range(len(targets)):
         own = symbol[cell]
-        sums[own] += targets[cell] / allotment[cell]
-        counts[own] += 1
-        means[cell] = sums[own] / counts[own] * allotment[cell]
+        if unit[cell] > 0:
+            sums[own] += targets[cell] / unit[cell]
+            counts[own] += 1
+            means[cell] = sums[own] / counts[own] * unit[cell]
     return means

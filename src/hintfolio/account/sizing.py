@@ -21,10 +21,6 @@ def sized(scores: Floats, trading: Trading) -> Floats:
     return _buffered(np.array(wanted, ndmin=2, order="C"), float(trading.buffer)).reshape(wanted.shape)
 
 
-def positions(scores: Floats, market: object, trading: Trading) -> Floats:
-    return sized(scores, trading)
-
-
 def buffer_for(trading: Trading) -> float:
     """A mix's default buffer. The best no-trade band grows as the cube root of the cost."""
     return round(min(0.1 * (trading.cost_rate / 2e-4) ** (1 / 3), 0.3), 4)

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+import pydantic
 
 from hintfolio.data.instruments import PARTS, cost_from, rate_from
 from hintfolio.data.market import Market
@@ -19,6 +22,18 @@ Unit = Literal["fraction", "percent"]
 
 _INTEREST = re.compile(r"\s*(-?\d+\.?\d*|-?\.\d+)\s*(bps?|%)?\s*", re.IGNORECASE)
 _HIGHEST_INTEREST = 0.2  # beyond this, a bare number was more likely meant in percent
+
+
+def _band(given: Any) -> float | str:
+    with suppress(TypeError, ValueError):
+        if 0 <= float(given) < 1:
+            return float(given)
+    if given != "never":
+        raise InputError(
+            f"`rebalance` cannot be {given!r:.40}. It is the share by which a holding may miss its target, "
+            'from 0 to below 1, or "never". To trade weekly or monthly, use `every`.'
+        )
+    return "never"
 
 
 @settings
@@ -52,7 +67,7 @@ class Trading:
     carry_unit: Unit = "fraction"
     borrow: Any = "0bp"
     allocation: Allocation | None = None
-    rebalance: Share | Literal["never"] = 0.1
+    rebalance: Annotated[float | Literal["never"], pydantic.BeforeValidator(_band)] = 0.1
     every: Period | None = None
     interest: str | float | None = None
     interest_unit: Unit = "fraction"
@@ -64,7 +79,8 @@ class Trading:
             raise InputError(
                 f"`target_volatility` is a fraction: write 0.1 for 10%, not {self.target_volatility:g}."
             )
-        if abs(self.interest_rate) > _HIGHEST_INTEREST and not str(self.interest).rstrip().endswith("%"):
+        has_unit = str(self.interest).rstrip().lower().endswith(("%", "bp", "bps"))
+        if not (has_unit or abs(self.interest_rate) <= _HIGHEST_INTEREST):
             raise InputError(f'`interest` cannot be {self.interest}. Write it with its unit, such as "3%".')
         if self.allocation == "neutral" and self.long_only:
             raise InputError('`allocation="neutral"` is as short as it is long. Drop `long_only`.')

@@ -54,6 +54,10 @@ class Arm:
         sizing = replace(trading, sizing="scaled", threshold=0, buffer=0) if weights else trading
         positions = tuple(sized(held.positions, sizing) for held in given)
         book = Book(timeline, positions, trading, tuple(sized(own, sizing) for own in weights) or None)
+        if weights and not given[0].is_portfolio:  # the holdings in a file of ours
+            gross = timeline.cells.total(np.abs(book.allocated.targets))
+            is_neutral = np.isclose(gross, 2).sum() > np.count_nonzero(gross) / 4
+            book = replace(book, weights_follow_risk=not is_neutral)
         forecasts = tuple(Forecast(held.scores[None]) for held in given)
         return cls(spec, book, forecasts, tuple(quotes.market for quotes in timeline.quotes), trading, {})
 

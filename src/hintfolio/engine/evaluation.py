@@ -28,8 +28,7 @@ _SIZING = {"sizing": None, "threshold": 0, "buffer": None}
 def plan_evaluation(setup: Setup, question: Question) -> Plan:
     """Test the bars that have positions or weights."""
     setup = replace(setup, learner=None, posts=None)
-    weights = getattr(question, "weights", None)
-    given = long_positions(question.positions) if weights is None else long_weights(weights)
+    given = long_positions(question.positions) if question.weights is None else long_weights(question.weights)
     frames, notes = _to_trade(
         _by_arm(_until_the_end(_dated(given, setup), setup), question.arm), setup.trading
     )

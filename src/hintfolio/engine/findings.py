@@ -12,7 +12,10 @@ from hintfolio.account.metrics import yearly_return
 from hintfolio.account.terms import Trading
 from hintfolio.account.timeline import Timeline
 from hintfolio.engine.arm import Arm
+from hintfolio.engine.leaderboard import Search
+from hintfolio.engine.reading import reading_of
 from hintfolio.errors import unknown
+from hintfolio.evidence.reading import Reading
 from hintfolio.evidence.verdict import Difference, Verdict
 
 
@@ -26,8 +29,13 @@ class Findings:
     warnings: tuple[str, ...]
     suspicions: tuple[str, ...]  # those of the warnings that point to look-ahead, and may void the verdict
     differences: Mapping[str, Difference] = field(default_factory=dict, kw_only=True)  # by verdict
+    search: Search | None = field(default=None, kw_only=True)
+    # What each other study or variant that was recorded on the same data left, by its key.
+    trials: Mapping[str, tuple[Difference, ...]] = field(default_factory=dict, kw_only=True)
 
     def __getitem__(self, name: str) -> Arm:
+        if name == "strategy" and self.search:
+            return self.headline
         if name not in self.arms:
             raise KeyError(str(unknown("arm", str(name), self.arms)))
         return self.arms[name]
@@ -44,6 +52,11 @@ class Findings:
     def headline(self) -> Arm:
         """The arm that the first verdict is about."""
         return self.arms[self.verdict.arm]
+
+    @cached_property
+    def reading(self) -> Reading | None:
+        """Did it read? How the headline's tone goes with returns. None without posts."""
+        return reading_of(self.headline)
 
     @property
     def timeline(self) -> Timeline:
@@ -89,6 +102,21 @@ class Findings:
             for name, arm in self.arms.items()
         }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("arm")
+
+    @property
+    def earlier(self) -> list[Difference]:
+        return [difference for left in self.trials.values() for difference in left]
+
+    @property
+    def failed_earlier(self) -> int:
+        return sum(not left for left in self.trials.values())
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """Of a search: a row for each variant, the best first."""
+        if self.search is None:
+            raise AttributeError("Only a search has a leaderboard.")
+        return self.search.leaderboard(self.tried + self.failed_earlier, self.earlier)
 
     @property
     def scoreboard(self) -> pd.DataFrame:

@@ -15,12 +15,10 @@ from hintfolio.account.fills import Quotes
 from hintfolio.account.terms import Trading
 from hintfolio.arrays import Floats, Integers
 from hintfolio.data.market import Market
-from hintfolio.engine.placement_frames import long_positions, long_weights
+from hintfolio.engine.placement_frames import long_positions as long_positions
 from hintfolio.engine.placement_times import Dates, Placed, before_fills, decisions
 from hintfolio.errors import InputError, listed
 from hintfolio.readers.symbols import match_symbols
-
-__all__ = ["Gaps", "Held", "Placing", "long_positions", "long_weights"]
 
 Gaps = Literal["hold", "flat"]
 

@@ -78,6 +78,13 @@ def judge(
     ]
 
 
+def t_of(difference: Difference) -> float:
+    """The statistic that `judge` tests: that of the weaker series, or 0 if the two disagree."""
+    blocks = _block_sums(difference, difference.time[:: block_length(difference.time)])
+    t = blocks.sum(axis=1) / (np.linalg.norm(blocks, axis=1) + 1e-300)
+    return float(t[np.abs(t).argmin()]) if t[0] * t[1] > 0 else 0.0
+
+
 def block_length(time: Times) -> int:
     """The bars of a week. A short test on bars within the day takes fewer, down to five."""
     week = bars_in(_BLOCK_DAYS, time)
@@ -122,7 +129,9 @@ def _significance(t: Floats, by_luck: Floats, tried: int) -> tuple[float, float]
     if not tried:
         return critical, (1 + np.count_nonzero(by_luck + 1e-9 >= weaker)) / (1 + _FLIPS)
     # Bonferroni. The flips cannot resolve so far into the tail, so it is extended as a normal one.
-    tail = _NORMAL.cdf(-critical) / (tried + 1)
+    # Each variant tried elsewhere adds one test to as many independent ones as the flips are worth.
+    worth = _ALPHA / 2 / _NORMAL.cdf(-critical)
+    tail = _NORMAL.cdf(-critical) / (1 + tried / max(worth, 1))
     return -_NORMAL.inv_cdf(tail), min(1.0, _ALPHA * _NORMAL.cdf(-weaker) / tail)
 
 

@@ -10,7 +10,6 @@ from hintfolio.account import trades
 from hintfolio.account.book import Book
 from hintfolio.account.metrics import yearly_return
 from hintfolio.account.timeline import Timeline
-from hintfolio.arrays import YEAR
 from hintfolio.engine.arm import Arm
 from hintfolio.evidence.verdict import Difference
 
@@ -39,15 +38,6 @@ def by_year(arms: Mapping[str, Arm]) -> pd.DataFrame:
     values = equity(arms)
     ends = values.groupby(values.index.year.rename("year")).last()
     return ends / ends.shift(fill_value=1.0) - 1
-
-
-def by_symbol(arms: Mapping[str, Arm]) -> pd.DataFrame:
-    """Each symbol's compounded yearly return when traded alone, from its own first test bar to its last."""
-    timeline = _timeline(arms)
-    years = np.array([(quotes.time[-1] - quotes.time[0]) / YEAR for quotes in timeline.quotes])
-    growth = {name: arm.equity.iloc[-1].to_numpy() for name, arm in arms.items()}
-    ends = pd.DataFrame(growth, pd.Index(timeline.symbols, name="symbol"))
-    return ends.pow(1 / np.where(years > 0, years, 1), axis=0).mul(np.where(years > 0, 1, np.nan), axis=0) - 1
 
 
 def contributions(arms: Mapping[str, Arm]) -> pd.DataFrame:

@@ -23,7 +23,7 @@ def result_files(findings: Findings) -> dict[str, Writer]:
         "positions.csv": partial(write_csv, _positions(findings)),
         "returns.csv": partial(write_csv, _returns(findings)),
         "trades.csv": partial(write_csv, _trades(findings)),
-    }
+    } | ({"leaderboard.csv": partial(write_csv, _leaderboard(findings))} if findings.search else {})
 
 
 def text_file(text: str) -> Writer:
@@ -82,3 +82,8 @@ def _returns(findings: Findings) -> Iterator[pd.DataFrame]:
 def _trades(findings: Findings) -> Iterator[pd.DataFrame]:
     for name, arm in findings.arms.items():
         yield arm.trades.assign(arm=name)[["time", "symbol", "arm", "position", "price", "units", "cost"]]
+
+
+def _leaderboard(findings: Findings) -> Iterator[pd.DataFrame]:
+    board = findings.leaderboard.reset_index()
+    yield board.apply(lambda cells: cells if cells.dtype.kind in "fiu" else cells.fillna("").map(str))
