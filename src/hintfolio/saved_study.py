@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hintfolio.account.terms import Trading
 from hintfolio.engine.question import Question
 from hintfolio.errors import InputError
 from hintfolio.store.document import MACHINE_SETTINGS, date_text
 from hintfolio.store.loading import LoadedStudy, load, recorded
+from hintfolio.store.reproduction import not_reproduced
 from hintfolio.study import Result, Study
 
 if TYPE_CHECKING:
+    from hintfolio.daily.orders import Held
     from hintfolio.daily.signals import Signals
     from hintfolio.report.audit import Audit
+
+
+_MOVE_NO_SCORE = (*MACHINE_SETTINGS, "accept", "tried", "trials")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,26 +38,40 @@ class SavedStudy(LoadedStudy):
         """
         study, question, notes = self._as_tested(replace(self.study, **changes))
         result = study.answer(question)
-        if self.verdict and not self.notes and _terms(study) == _terms(self.study):
-            notes += _unexplained(result, self.verdict, self.record.version)
+        if all(
+            name in _MOVE_NO_SCORE or _is_same(new, getattr(self.study, name))
+            for name, new in changes.items()
+        ):
+            notes += not_reproduced(self, result.headline)
         result = replace(result, warnings=(*self.warnings, *notes, *result.warnings))
         return _Rerun(**_fields(result), opened=self.file.resolve())
 
     def signal(
-        self, asof: object = None, *, log: bool = True, now: datetime | None = None, **changes: Any
+        self,
+        asof: object = None,
+        *,
+        log: bool = True,
+        now: datetime | None = None,
+        capital: float | None = None,
+        held: Held | None = None,
+        **changes: Any,
     ) -> Signals:
-        """The position to hold in each symbol, from its last finished bar, or from that of the day `asof`.
+        """What to hold of each symbol, from its last finished bar, or from that of the day `asof`.
 
         log: add the signals to the log beside the study.
         now: the present moment, with its zone; by default the clock's.
+        capital: the account's worth. It turns each holding into money and whole units.
+        held: the units held now, as a file or by symbol. It gives the orders that get from there.
         changes: `jobs`, `scheduler`, `progress` or `accept`, as for `Study`.
         """
         from hintfolio.daily.latest import latest_signals
+        from hintfolio.daily.orders import Account
 
         if others := set(changes) - {*MACHINE_SETTINGS, "accept"}:
             raise InputError(f"A signal follows the saved study, so {min(others)} cannot be changed for it.")
         self._need_a_learner("a signal")
-        return latest_signals(replace(self, study=replace(self.study, **changes)), asof, now, log)
+        saved = replace(self, study=replace(self.study, **changes))
+        return latest_signals(saved, asof, now, log, Account.of(capital, held))
 
     def audit(self, **changes: Any) -> Audit:
         """Look for look-ahead, on the bars that `run` tests."""
@@ -99,22 +117,14 @@ def load_study(path: str | PathLike[str], *, allow_code: bool = False, **data: A
     data: frames to use in place of the files or the saved copy, such as `prices`, `posts` or `tables`.
     """
     loaded = load(Path(path), allow_code, {name: frame for name, frame in data.items() if frame is not None})
-    return SavedStudy(**_fields(loaded) | {"study": Study(**_fields(loaded.study))})
+    opened = _fields(loaded)
+    opened["study"] = Study(**_fields(loaded.study))
+    return SavedStudy(**opened)
 
 
 def _fields(instance: Any) -> dict[str, Any]:
     return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
-def _terms(study: Study) -> tuple[object, ...]:
-    return study.learner, study.trading, study.calendar, study.start, study.end, study.seed
-
-
-def _unexplained(result: Result, saved: Mapping[str, Any], version: str) -> list[str]:
-    effect = saved["effect"]
-    if effect is None or math.isclose(result.verdict.effect, effect, abs_tol=1e-6):
-        return []
-    return [
-        f"The saved effect was {effect:+.2%}, on the same data and settings. Something else has changed: "
-        f"the processor, what your own code reads, or hintfolio, which was version {version}."
-    ]
+def _is_same(new: Any, old: Any) -> bool:
+    return new is old or (isinstance(new, Trading) and new == old)

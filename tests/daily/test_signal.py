@@ -81,6 +81,7 @@ def test_a_signal_is_the_backtests_row(case):
         )
         assert list(table["position"]) == list(arm.positions.loc[day])
         assert list(table["change"]) == list(arm.positions.diff().loc[day])
+        assert list(table["holding"]) == pytest.approx(list(arm.holdings.loc[day]), abs=1e-5)
         assert list(table["agreement"]) == pytest.approx(list(arm.agreement.loc[day]))
 
 

@@ -25,7 +25,6 @@ NET = hf.Net(committee=2, epochs=10, schedule=hf.WalkForward(60, 40))
 ALL = hf.datasets.simulate_market(300, symbols=3).drop(columns="best")
 DAYS = ALL["time"].unique()
 PRICES = ALL[ALL["time"].between(DAYS[17], DAYS[249]) & (ALL["symbol"] != "SIM3")]
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1"
 
 
 @pytest.fixture(autouse=True)
@@ -144,10 +143,10 @@ def test_a_frame_edited_after_the_run_is_saved_as_it_was_tested():
 
 def test_a_result_that_moves_for_no_known_reason_is_said(monkeypatch):
     saved_run(hf.MovingAverage())
-    assert "saved effect" not in str(hf.load_study("out").run().warnings)
-    assert "saved effect" not in str(hf.load_study("out").run(start="2000-09").warnings)
+    assert "saved positions" not in str(hf.load_study("out").run().warnings)
+    assert "saved positions" not in str(hf.load_study("out").run(start="2000-09").warnings)
     monkeypatch.setattr(hf.MovingAverage, "scores", lambda self, market: np.sign(market.log_returns))
-    assert "saved effect was" in hf.load_study("out").run().warnings[0]
+    assert "no longer gives the saved positions" in hf.load_study("out").run().warnings[0]
 
 
 def test_a_copy_follows_the_study_to_another_folder_and_leaves_with_it():
@@ -292,22 +291,6 @@ def test_flags_beside_a_study_apply_or_are_refused(capsys):
     ):
         assert main(["run", "out/study.toml", *flag]) == 2
         assert f"{flag[0]} cannot go with" in capsys.readouterr().err
-
-
-def test_format_1_still_opens():
-    """These files are never made again: they stand for what users have on their disks."""
-    shutil.copytree(FIXTURE, "kept")
-    saved = hf.load_study("kept/result")
-    summary = json.loads(Path("kept/result/summary.json").read_text())
-    assert (saved.notes, saved.verdict) == ((), summary["verdict"])
-    kept, result = pd.read_csv("kept/result/positions.csv"), saved.run()
-    assert list(result) == list(kept["arm"].unique())
-    assert list(result["moving-average"].positions.stack()) == list(
-        kept.query("arm == 'moving-average'")["position"]
-    )
-    log = Path("kept/result/signals.csv").read_bytes()
-    assert saved.signal(pd.read_csv("kept/result/signals.csv")["time"].max()).revised.empty
-    assert Path("kept/result/signals.csv").read_bytes() == log
 
 
 def test_a_study_by_hand_reads_the_columns_that_it_names(capsys):

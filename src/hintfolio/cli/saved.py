@@ -19,18 +19,24 @@ def signal(
     /,
     *,
     asof: str | None = None,
+    capital: float | None = None,
+    held: Path | None = None,
     no_log: bool = False,
     accept: list[str] | None = None,
     allow_code: AllowCode = False,
     json: Json = False,
     machines: Machines = Machines(),
 ) -> int:
-    """Print the position to hold in each symbol. The exit status is 3 if any symbol's data is stale.
+    """Print what to hold of each symbol. The exit status is 3 if any symbol's data is stale.
 
     Parameters
     ----------
     asof
         Give the signal of this date, including its bar.
+    capital
+        The account's worth. It gives each holding in money and in whole units.
+    held
+        A file of the symbols and units that you hold now. It gives the orders to place.
     no_log
         Leave the log of signals alone.
     accept
@@ -41,7 +47,15 @@ def signal(
     saved = load_study(study, allow_code=allow_code)
     vouched = (*saved.study.accept, *(accept or ()))
     with progress_bar() as progress:
-        signals = saved.signal(asof, log=not no_log, accept=vouched, progress=progress, **given(machines))
+        signals = saved.signal(
+            asof,
+            log=not no_log,
+            capital=capital,
+            held=held,
+            accept=vouched,
+            progress=progress,
+            **given(machines),
+        )
     Output(json=json).deliver(signals)
     if signals.stale:
         symbol, reason = next(iter(signals.stale.items()))

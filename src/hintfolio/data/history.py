@@ -1,12 +1,13 @@
 """The data that a study was tested on: where each symbol began and ended, and a hash of what lay between."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hintfolio.data.prices import rows_by_symbol
 from hintfolio.data.times import instants, iso
 from hintfolio.errors import listed
 from hintfolio.settings import settings
@@ -25,18 +26,17 @@ class Span:
         _instant(self.first), _instant(self.last)
 
 
-Frame = pd.DataFrame | pd.Series
+_NOT_TESTED = ("price", "raw_close", "stamp")  # they serve orders and freshness, and move no score
+Frame: TypeAlias = pd.DataFrame | pd.Series
 History = Mapping[str, Span]  # by symbol; "" stands for the rows that have none
 
 
 def history_of(data: Frame, *, exact: bool = False) -> dict[str, Span]:
     """Data with no times has no history."""
     frame = _dated_rows(data)
-    hashes, times, history = row_hashes(frame, exact=exact), instants(frame["time"]), {}
-    for symbol, rows in sorted(_rows_by_symbol(frame).items()):
-        first, last = (
-            iso(frame["time"].iloc[rows[end]]) for end in (times[rows].argmin(), times[rows].argmax())
-        )
+    hashes, history = row_hashes(frame, exact=exact), {}
+    for symbol, rows in rows_by_symbol(frame).items():
+        first, last = (iso(frame["time"].iloc[rows[end]]) for end in (0, -1))
         history[symbol] = Span(first, last, len(rows), f"{hashes[rows].sum():016x}")
     return history
 
@@ -48,7 +48,7 @@ def within(data: Frame, history: History, *, grown: bool, others: bool = False) 
     """
     frame = _dated_rows(data)
     times, kept = instants(frame["time"]), np.zeros(len(data), bool)
-    for symbol, rows in _rows_by_symbol(frame).items():
+    for symbol, rows in rows_by_symbol(frame).items():
         if span := history.get(symbol):
             own = times[rows]
             kept[rows] = (own >= _instant(span.first)) & (grown or own <= _instant(span.last))
@@ -90,7 +90,7 @@ def revisions(frame: Frame, history: History, what: str) -> list[str]:
 def row_hashes(frame: pd.DataFrame, *, exact: bool = False) -> NDArray[np.uint64]:
     """A hash of each row. Unless `exact`, it is blind to the last digits, which saving a file again moves."""
     hashes = pd.util.hash_array(instants(frame["time"]).view(np.int64))
-    for name in sorted(set(frame.columns) - {"time", "symbol"}, key=str):
+    for name in sorted(set(frame.columns) - {"time", "symbol", *(() if exact else _NOT_TESTED)}, key=str):
         column = frame[name]
         if pd.api.types.is_numeric_dtype(column):
             with np.errstate(over="ignore"):
@@ -106,19 +106,18 @@ def row_hashes(frame: pd.DataFrame, *, exact: bool = False) -> NDArray[np.uint64
 
 
 def _dated_rows(data: Frame) -> pd.DataFrame:
-    """`data` with a time and a symbol in each row, or no rows if it has no times."""
+    """`data` with a column of times, or no rows if it has no times."""
     frame = pd.DataFrame(data).rename(columns=str)
     if "time" not in frame and isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.assign(time=frame.index)
-    if "time" not in frame or frame["time"].dtype.kind != "M":
-        return pd.DataFrame({"time": pd.to_datetime([]), "symbol": ""})
-    return frame if "symbol" in frame else frame.assign(symbol="")
+    if "known_at" in frame:  # a side table grows by revisions of earlier periods too
+        frame = frame.assign(time=frame["known_at"], period=frame.get("time"))
+    return (
+        frame
+        if "time" in frame and frame["time"].dtype.kind == "M"
+        else pd.DataFrame({"time": pd.to_datetime([])})
+    )
 
 
 def _instant(written: str) -> np.datetime64:
     return pd.Timestamp(written).to_datetime64().astype("datetime64[us]")
-
-
-def _rows_by_symbol(frame: pd.DataFrame) -> dict[str, Any]:
-    groups = frame.groupby(frame["symbol"].fillna(""), sort=False).indices
-    return {str(symbol): rows for symbol, rows in groups.items()}

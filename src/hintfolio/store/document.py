@@ -15,7 +15,7 @@ from hintfolio.data.history import Span
 from hintfolio.data.times import iso
 from hintfolio.errors import InputError, unknown
 
-FORMAT = 1
+FORMAT = 2
 KIND = "kind"
 UNSET = "unset"  # TOML has no null, so a table lists its settings that are None
 MACHINE_SETTINGS = ("jobs", "scheduler", "progress")  # they change no result, and are never in the file
@@ -35,7 +35,7 @@ class Record(pydantic.BaseModel, extra="forbid"):
     """The table `[saved]`. A study written by hand has none."""
 
     version: str = ""
-    folder: str = ""
+    folder: str = ""  # format 1 only: where it was saved
     end: str = ""
     settings: str = ""  # a hash, as are the next two
     verdict: str = ""
@@ -79,7 +79,8 @@ def settings_digest(document: dict[str, Any], *, without: Collection[str] = ()) 
 
 
 def _without_places(table: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in table.items() if key not in ("paths", "copy")}
+    is_citation = "paths" in table or isinstance(table.get("copy"), str)  # a model's `copy` is true or false
+    return {key: value for key, value in table.items() if not (is_citation and key in ("paths", "copy"))}
 
 
 def digest(value: Any) -> str:

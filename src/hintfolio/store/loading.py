@@ -12,6 +12,7 @@ from hintfolio.data.history import Frame, revisions, within
 from hintfolio.engine.question import Question
 from hintfolio.engine.setup import Setup
 from hintfolio.errors import InputError, listed
+from hintfolio.store import migration
 from hintfolio.store.code import refuse_while_loading
 from hintfolio.store.decoding import Decoder
 from hintfolio.store.document import (
@@ -30,6 +31,7 @@ from hintfolio.store.folder import STUDY, file_hash, settled
 from hintfolio.store.paths import former_place, located
 from hintfolio.store.sources import columns_used, map_data, read_cited, reader_for, used_part
 
+_JUDGED = ("positions", "weights", "returns")  # what an evaluation is given
 _LARGEST_FILE = 50_000_000  # bytes
 _ANNOTATIONS = {
     name: annotation
@@ -50,6 +52,9 @@ class LoadedStudy:
     identity: str  # a hash of the settings that decide the positions
     code: str  # a hash of the user's own files
     verdict: Mapping[str, Any] | None  # as in summary.json; None if these settings have none
+    verdict_name: str
+    is_migrated: bool
+    changed_learners: tuple[str, ...]  # a note on each that hintfolio has changed since
     notes: tuple[str, ...]  # on what is no longer as it was saved
     newcomers: tuple[str, ...]  # symbols that the prices have gained
     has_same_data: bool  # on the recorded bars
@@ -57,7 +62,8 @@ class LoadedStudy:
     @property
     def warnings(self) -> tuple[str, ...]:
         left_out = f"Left out, as they are not in the saved study: {listed(self.newcomers)}."
-        return (*self.notes, left_out) if self.newcomers else self.notes
+        account = [migration.ACCOUNT_NOTE] if self.is_migrated else []
+        return (*account, *self.changed_learners, *self.notes, *([left_out] if self.newcomers else []))
 
 
 def load(path: Path, allow_code: bool, given: Mapping[str, Any]) -> LoadedStudy:
@@ -122,11 +128,18 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
     with under("saved"):
         record = Record.model_validate(document.get("saved", {}))
     locate = partial(located, folder, record.folder or former_place(folder))
-    written = {key: _marked(key, document[key]) for key in _ANNOTATIONS if key in document}
+    is_old = document.get("format") == 1
+    current = migration.from_format_1(document) if is_old else document
+    written = {key: _marked(key, current[key]) for key in _ANNOTATIONS if key in current}
     settings = Decoder(locate, allow_code).table(written, _ANNOTATIONS) | dict(given)
+    if not isinstance(settings.get("hints", []), list):
+        settings["hints"] = [settings["hints"]]
     if "prices" not in settings:
         raise KeyedError("prices", 'a study needs them, as in prices = "prices.csv".')
-    columns, revised = columns_used(settings.get("learner"), settings.get("trading")), []
+    columns, revised = (
+        columns_used(settings.get("learner"), settings.get("trading"), settings.get("hints", ())),
+        [],
+    )
 
     def read(key: str, data: Frame | Citation) -> Frame:
         with under(key):
@@ -137,9 +150,12 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
         return frame
 
     today = map_data(read, settings)
+    today = migration.with_carry(today) if is_old else today
     study, question = _study_and_question(recorded(today, record, grown=True))
     files = {name: file_hash(locate(name)) for name in record.files}
     edited = [name for name in files if files[name] != record.files[name]]
+    is_tested = settings_digest(document) == record.settings
+    verdict_name, verdict = _verdict(folder, record) if is_tested else ("", None)
     return LoadedStudy(
         file,
         study,
@@ -147,7 +163,10 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
         record,
         identity=settings_digest(document, without=("end", "tried", "accept")),
         code=digest(files),
-        verdict=_verdict(folder, record) if settings_digest(document) == record.settings else None,
+        verdict=verdict,
+        verdict_name=verdict_name,
+        is_migrated=is_old,
+        changed_learners=tuple(migration.changed_learners(document) if is_old else ()),
         notes=(
             *revised,
             *(f"{name} has changed since the study was saved, so the result may differ." for name in edited),
@@ -168,21 +187,20 @@ def _marked(key: str, value: Any) -> Any:
 
 def _study_and_question(settings: dict[str, Any]) -> tuple[Setup, Question]:
     asked = {field.name: settings.pop(field.name) for field in fields(Question) if field.name in settings}
-    command = asked.setdefault("command", "evaluate" if "positions" in asked else "run")
-    for key in ("learner", "hints", "trust") if command == "evaluate" else ("positions", "arm", "gaps"):
+    command = asked.setdefault("command", "evaluate" if asked.keys() & _JUDGED else "run")
+    for key in ("learner", "hints", "trust") if command == "evaluate" else (*_JUDGED, "arm", "gaps"):
         if key in asked or key in settings:
             raise KeyedError(key, f'it does not apply to command = "{command}". Remove it.')
     if command == "compare" and asked.get("trust", "fixed") != "fixed":
         raise KeyedError("trust", "a comparison is always at fixed trust. Remove it.")
-    if not isinstance(asked.get("hints", ()), tuple):
-        asked["hints"] = (asked["hints"],)
     return Setup(**settings), Question(**asked)
 
 
-def _verdict(folder: Path, record: Record) -> dict[str, Any] | None:
-    """The verdict of the summary beside the study, if that is this study's."""
+def _verdict(folder: Path, record: Record) -> tuple[str, dict[str, Any] | None]:
+    """The first verdict of the summary beside the study, with its name, if that is this study's."""
     try:
-        verdict = json.loads((folder / "summary.json").read_bytes())["verdict"]
+        summary = json.loads((folder / "summary.json").read_bytes())
+        name, verdict = next(iter(summary["verdicts"]), ""), summary["verdict"]
     except (OSError, ValueError, LookupError, TypeError):
-        return None
-    return verdict if digest(verdict) == record.verdict else None
+        return "", None
+    return name, verdict if digest(verdict) == record.verdict else None

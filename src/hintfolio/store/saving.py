@@ -11,6 +11,7 @@ import tomli_w
 from hintfolio import __version__
 from hintfolio.data.history import Frame, history_of
 from hintfolio.data.prices import long_prices
+from hintfolio.data.stamps import on_sessions
 from hintfolio.engine.findings import Findings
 from hintfolio.engine.question import Question
 from hintfolio.engine.roles import learner_for
@@ -65,8 +66,11 @@ def _study_files(
 
     def cited(key: str, given: Frame) -> Citation:
         frame = used_part(key, _tested_prices(setup) if key == "prices" else given)
-        record.history[key] = history_of(frame)
-        return cite(key, frame, Provenance.of(given), encoder.folder, copies)
+        source, record.history[key] = Provenance.of(given), history_of(frame)
+        citation = cite(key, frame, source, encoder.folder, copies)
+        if citation.paths and not record.history[key]:  # undated rows are watched by their file's hash
+            encoder.files.update(map(Path, source.paths))
+        return citation
 
     document = {"format": FORMAT} | encoder.table(map_data(cited, _settings(setup, question, findings)))
     record.settings, record.verdict = settings_digest(document), digest(summary(findings)["verdict"])
@@ -89,7 +93,8 @@ def _settings(setup: Setup, question: Question, findings: Findings) -> dict[str,
 
 
 def _tested_prices(setup: Setup) -> pd.DataFrame:
-    """The bars that were tested, as the user may since have edited the frame in place; and any later ones."""
+    """The user's frame; or, if it has since been edited in place, the bars that were tested."""
     tested, given = setup.data.prices, long_prices(setup.prices)
-    later = given[given["time"] > tested["time"].max()]
-    return pd.concat([tested, later]) if len(later) else tested
+    dated = on_sessions(given, setup.calendar, setup.stamps)
+    is_later = dated["time"] > tested["time"].max()
+    return given if dated[~is_later].equals(tested) else pd.concat([tested, dated[is_later]])

@@ -1,7 +1,8 @@
 """Where a saved study's frames are: in the user's files, or in a copy beside it."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -13,14 +14,14 @@ from hintfolio import readers
 from hintfolio.account.terms import Trading
 from hintfolio.data.history import Frame, is_part_of
 from hintfolio.data.prices import long_prices
-from hintfolio.engine.placement import long_positions
+from hintfolio.engine.placement_frames import long_positions, long_weights
 from hintfolio.errors import InputError
 from hintfolio.features.own import Column
+from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
 from hintfolio.learners.parts import features_of
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.provenance import Provenance
-from hintfolio.readers.symbols import name_list
 from hintfolio.store.document import Citation, check_keys, under
 from hintfolio.store.folder import RESULT_FILES, FileWriter
 from hintfolio.store.paths import portable
@@ -49,12 +50,15 @@ def used_part(key: str, frame: Any) -> Any:
     """What a study reads of `frame`, in the form that is hashed and copied."""
     if key == "prices":
         long = long_prices(frame)
-        return long[["time", "symbol", *long.select_dtypes(["number", "bool"]).columns]].rename(columns=str)
+        return long[
+            ["time", "symbol", *long.select_dtypes(["number", "bool"]), *long.filter(["stamp"])]
+        ].rename(columns=str)
     if key == "posts":
-        return frame.reindex(columns=["time", "symbol", "text"]).astype(
-            {"symbol": "string", "text": "string"}
-        )
-    return long_positions(frame) if key == "positions" else frame
+        from hintfolio.readers.post_scores import score_columns
+
+        used = frame.reindex(columns=["time", "symbol", "text", *score_columns(frame)])
+        return used.astype({"symbol": "string", "text": "string"})
+    return {"positions": long_positions, "weights": long_weights}.get(key, lambda same: same)(frame)
 
 
 def cite(key: str, frame: Frame, source: Provenance, folder: Path, copies: dict[str, FileWriter]) -> Citation:
@@ -71,12 +75,12 @@ def cite(key: str, frame: Frame, source: Provenance, folder: Path, copies: dict[
         return Citation(**table, paths=[portable(path, folder) for path in paths], **source.options)
     setting, _, inner = key.partition(".")  # the inner part may be any text of the user's
     name = f"study-{setting}-{len(copies) + 1}.parquet" if inner else f"study-{setting}.parquet"
-    copies[name] = partial(_write_copy, frame)
+    copies[name] = partial(_write_copy, frame, source)
     return Citation(**table, copy=name, series=isinstance(frame, pd.Series))
 
 
 def read_cited(key: str, citation: Citation, locate: Callable[[Any], Path], columns: Sequence[str]) -> Frame:
-    """`columns` are extra ones for the prices, whether or not their citation lists them."""
+    """`columns` are read from the prices where they have them, whether or not their citation lists them."""
     options = dict(citation.model_extra or {})
     if citation.copied:
         check_keys(options, ["copy"])
@@ -90,16 +94,18 @@ def read_cited(key: str, citation: Citation, locate: Callable[[Any], Path], colu
     if not citation.paths:
         raise InputError('it needs files, as in paths = ["data.csv"].')
     if columns and key == "prices":
-        options["extra"] = list(dict.fromkeys([*(name_list(options.get("extra")) or ()), *columns]))
+        options["optional"] = columns
     paths = [citation.paths] if isinstance(citation.paths, str) else citation.paths
     return read(list(map(locate, paths)), **options)
 
 
-def columns_used(learner: object, trading: object) -> list[str]:
-    """The extra columns of the prices that a learner's features and the carry name."""
+def columns_used(learner: object, trading: object, hints: Iterable[object] = ()) -> list[str]:
+    """The columns that a study's features, terms and hints name. The prices or a side table may have them."""
     features = features_of(learner) if isinstance(learner, Learner) else []
-    names = [f.name for f in features if isinstance(f, Column) and f.name != "volume"]
-    return [*names, trading.carry] if isinstance(trading, Trading) and trading.carry else names
+    names = [f.name for f in features if isinstance(f, Column)]
+    names += trading.columns if isinstance(trading, Trading) else ()
+    names += [name for hint in hints if isinstance(hint, Hint) for name in hint.columns_needed()]
+    return [name for name in dict.fromkeys(names) if name != "volume"]
 
 
 def _reader(name: str) -> Callable[..., Any]:
@@ -127,9 +133,10 @@ def _leads_to(key: str, frame: Frame, source: Provenance, folder: Path) -> bool:
         return False
 
 
-def _write_copy(frame: Frame, path: Path) -> None:
+def _write_copy(frame: Frame, source: Provenance, path: Path) -> None:
     plain = pd.DataFrame(frame).copy(deep=False)
-    plain.attrs = {}
+    # The options say what the columns are, such as which of the posts' are scores. The paths stay private.
+    plain.attrs = {"source": asdict(Provenance(options=source.options))}
     plain.to_parquet(path, index=False if "time" in plain else None)
 
 

@@ -9,13 +9,40 @@ from pyarrow import csv
 
 from hintfolio.data.times import instants, when
 from hintfolio.engine.arm import Arm
+from hintfolio.errors import InputError
 from hintfolio.readers.plain_text import restore_cell
+from hintfolio.store.loading import LoadedStudy
 
 _TOLERANCE = 1e-3  # of the typical score
 _ROUNDING = 2e-6  # how far later bars may move a score
 
 
-def first_difference(arm: Arm, folder: Path) -> str | None:
+def not_reproduced(saved: LoadedStudy, arm: Arm, *, is_traded: bool = False) -> list[str]:
+    """A note if `arm` is not the saved strategy, for no reason that has been given already.
+
+    If it `is_traded`, and the user's own code may be the cause, that is an error.
+    """
+    if not (saved.verdict and saved.has_same_data) or saved.changed_learners:
+        return []
+    try:
+        difference = _first_difference(arm, saved.file.parent)
+    except (OSError, ValueError, KeyError):
+        return ["The study cannot be checked against its saved positions, as positions.csv cannot be read."]
+    if difference is None:
+        return []
+    said = f"no longer gives the saved positions, though its data is the same: {difference}."
+    if is_traded and any(name.endswith(".py") for name in saved.record.files):
+        raise InputError(
+            f"{saved.file} {said} Your code has changed, or it depends on something that importing its file "
+            "does not set up. Mend that, or run the study and save it again."
+        )
+    return [
+        f"The study {said} Something else has changed: the processor, a file that it reads, or hintfolio, "
+        f"which was version {saved.record.version}."
+    ]
+
+
+def _first_difference(arm: Arm, folder: Path) -> str | None:
     """The first symbol and bar whose score is not the one in the folder's positions.csv, if there is one."""
     saved = _saved_scores(folder / "positions.csv", arm.spec.name)
     today = arm.scores
