@@ -3,6 +3,7 @@ from .account.terms import Trading as Trading
 from .daily.signals import Signals as Signals
 from .data.market import Market as Market
 from .engine.arm import Arm as Arm
+from .engine.variants import vary as vary
 from .errors import ClusterError as ClusterError
 from .errors import HintfolioError as HintfolioError
 from .errors import InputError as InputError
@@ -51,9 +52,14 @@ from .learners.text.maxent import MaxEnt as MaxEnt
 from .learners.text.tone import Tone as Tone
 from .papers.hints import reproduce_hints as reproduce_hints
 from .papers.text import reproduce_text as reproduce_text
+from .readers import read_held as read_held
+from .readers import read_instruments as read_instruments
 from .readers import read_positions as read_positions
 from .readers import read_posts as read_posts
 from .readers import read_prices as read_prices
+from .readers import read_returns as read_returns
+from .readers import read_table as read_table
+from .readers import read_weights as read_weights
 from .report.audit import Audit as Audit
 from .saved_study import SavedStudy as SavedStudy
 from .saved_study import load_study as load_study

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
-from hintfolio.audit.vetting import full_audit, vetted_findings, vetted_plan
-from hintfolio.engine.engine import plan_for
+from hintfolio.audit.plausibility import doubts_about_returns
+from hintfolio.audit.vetting import check_code, full_audit, marked, vetted, vetted_findings, vetted_plan
+from hintfolio.engine.engine import plan_for, rejudged
 from hintfolio.engine.findings import Findings
 from hintfolio.engine.placement import Gaps
 from hintfolio.engine.placement_frames import long_positions, long_weights
 from hintfolio.engine.question import Question
+from hintfolio.engine.record import as_returns, record_findings, tested_part
 from hintfolio.engine.setup import Setup
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
@@ -40,7 +42,8 @@ class Study(Setup):
     start, end: the bounds of the test period. Training uses the bars before `start` too.
     jobs: threads; by default one for each core.
     scheduler: the address of a Dask scheduler on which to run the jobs.
-    tried: how many variants were tried before this one. It widens the verdicts.
+    tried: how many variants were tried elsewhere. It widens the verdicts.
+    trials: a folder in which each study is recorded. The earlier ones on the same data count as tried.
     accept: findings of the data checks that you vouch for, such as "split"; "too-good" lifts "suspect".
     progress: called with a label, the jobs done and the jobs in all.
     """
@@ -62,28 +65,61 @@ class Study(Setup):
         return self.answer(Question("compare", hints, "fixed"))
 
     def evaluate(
-        self, positions: Any = None, *, weights: Any = None, arm: str | None = None, gaps: Gaps | None = None
+        self,
+        positions: Any = None,
+        *,
+        weights: Any = None,
+        returns: Any = None,
+        arm: str | None = None,
+        gaps: Gaps | None = None,
     ) -> Result:
-        """Is the timing of positions made elsewhere real? Each is taken as decided at its bar's close.
+        """Judge what was made elsewhere. A position is taken as decided at its bar's close.
 
         positions: the frame of `read_positions`, or a time index and a column for each symbol.
         weights: in their place, shares of one account. A symbol that is left off a date is sold.
+        returns: in their place, a series of net returns as fractions. It needs no prices.
         arm: which of several arms to judge.
         gaps: on a bar with no row, "hold" the position before, or go "flat".
         """
-        if (positions is None) == (weights is None):
-            raise InputError("Give either `positions` or `weights` to evaluate.")
-        if weights is not None:
-            return self.answer(Question("evaluate", weights=long_weights(weights), arm=arm, gaps=gaps))
-        return self.answer(Question("evaluate", positions=long_positions(positions), arm=arm, gaps=gaps))
+        forms = {"positions": long_positions, "weights": long_weights, "returns": as_returns}
+        given = {"positions": positions, "weights": weights, "returns": returns}
+        tidy = {name: forms[name](frame) for name, frame in given.items() if frame is not None}
+        if len(tidy) != 1:
+            raise InputError("Give one of `positions`, `weights` and `returns` to evaluate.")
+        return self.answer(Question("evaluate", arm=arm, gaps=gaps, **tidy))
+
+    def search(
+        self, variants: Any, *hints: Hint, trust: Trust = "earned", gaps: Gaps | None = None
+    ) -> Result:
+        """Which of many variants is best, and is that more than the luck of trying so many?
+
+        variants: learners, functions or positions by name; what `vary` gives; or positions with many arms.
+        Saving the result saves the best variant as its study.
+        """
+        from hintfolio.engine.search import search
+        from hintfolio.engine.variants import as_variants
+
+        question = Question("run", hints, trust, gaps=gaps)
+        found, plan = search(replace(self, learner=None), question, as_variants(variants), check_code)
+        findings = rejudged(replace(vetted_findings(vetted(plan)), command="search", search=found))
+        return self._result(marked(findings, (), self.accept), plan.setup, plan.question)
 
     def audit(self, *hints: Hint, trust: Trust = "earned") -> Audit:
         """Does any feature, hint or learner of `run(*hints)` let the future change the past?"""
         return self.audit_of(Question("run", hints, trust))
 
     def answer(self, question: Question) -> Result:
+        if question.returns is not None:
+            doubts = doubts_about_returns(tested_part(self, question.returns))
+            return self._result(
+                marked(record_findings(self, question.returns), doubts, self.accept), self, question
+            )
         plan = vetted_plan(self, question)
-        return Result(**_fields(vetted_findings(plan)), study=plan.setup, question=question)
+        return self._result(vetted_findings(plan), plan.setup, question)
+
+    def _result(self, findings: Findings, setup: Setup, question: Question) -> Result:
+        result = Result(**_fields(findings), study=setup, question=question)
+        return result if self.trials is None else result.counted_in(self.trials)
 
     def audit_of(self, question: Question) -> Audit:
         from hintfolio.report.audit import Audit
@@ -104,6 +140,12 @@ class Result(Findings):
         from hintfolio.report.summary import summary
 
         return summary(self)
+
+    def counted_in(self, folder: str | PathLike[str]) -> Self:
+        """Record this trial in `folder`, and give the result as corrected for the others there."""
+        from hintfolio.store.trials import counted_in
+
+        return counted_in(Path(folder), self, self.study.accept)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the result's files and `study.toml`, all or none. Nothing else in `folder` is touched."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from hintfolio import __version__
-from hintfolio.cli import reproduce, saved, study
+from hintfolio.cli import reproduce, saved, search, study
 from hintfolio.cli.check import check
 from hintfolio.cli.demo import demo
 from hintfolio.cli.evaluate import evaluate
@@ -22,7 +22,8 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for command in (demo, check, study.run, study.compare, evaluate, saved.signal, saved.audit, reproduce.app):
+_STUDIES = (study.run, study.compare, evaluate, search.search, search.trials)
+for command in (demo, check, *_STUDIES, saved.signal, saved.audit, reproduce.app):
     app.command(command)
 
 

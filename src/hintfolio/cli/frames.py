@@ -8,13 +8,17 @@ from typing import Any
 import pandas as pd
 
 from hintfolio import readers
-from hintfolio.cli.flags import with_flags
+from hintfolio.cli.flags import own_flags
 from hintfolio.cli.options import Posts, Reading, Tables, given, items
 from hintfolio.errors import InputError
 
 
-def prices_from(files: Sequence[Path], reading: Reading, extra: Iterable[str] = ()) -> pd.DataFrame:
+def prices_from(
+    files: Sequence[Path], reading: Reading, extra: Iterable[str] = (), optional: Sequence[str] = ()
+) -> pd.DataFrame:
     options = given(reading)
+    if optional:
+        options["optional"] = optional
     if reading.symbols:
         options["symbols"] = items(reading.symbols)
     if kept := list(dict.fromkeys([*items(reading.extra), *extra])):
@@ -28,13 +32,11 @@ def tables_from(tables: Tables, reading: Reading) -> list[pd.DataFrame]:
     paths, lags = tables.table or [], tables.table_lag or []
     if len(lags) > len(paths) or 1 < len(lags) < len(paths):
         raise InputError("Give --table-lag once for all tables, or once for each --table.")
-    try:
+    with own_flags("table", "lag"):
         return [
             readers.read_table(path, lag=lag, encoding=reading.encoding)
             for path, lag in zip(paths, cycle(lags or [None]))
         ]
-    except InputError as error:
-        raise InputError(with_flags(str(error)).replace("--lag", "--table-lag")) from None
 
 
 def posts_from(posts: Posts, reading: Reading) -> pd.DataFrame | None:
@@ -44,17 +46,15 @@ def posts_from(posts: Posts, reading: Reading) -> pd.DataFrame | None:
         return None
     # Only posts have a text column, so --columns that names one is meant for them.
     shared_roles = column_roles(reading.columns)
-    try:
+    with own_flags("posts", "date-format", "columns"):
         return readers.read_posts(
             posts.posts,
             tz=posts.posts_tz or reading.tz,
             date_format=posts.posts_date_format,
+            scores=posts.scores,
             encoding=reading.encoding,
             columns=column_roles(posts.posts_columns) or (shared_roles if "text" in shared_roles else None),
         )
-    except InputError as error:
-        message = with_flags(str(error)).replace("--date-format", "--posts-date-format")
-        raise InputError(message.replace("--columns", "--posts-columns")) from None
 
 
 def column_roles(written: str | None) -> dict[str, Any]:

@@ -1,6 +1,7 @@
-"""From flags to studies."""
+"""From flags to a study."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ from hintfolio.account.terms import Trading
 from hintfolio.cli.frames import column_roles as column_roles
 from hintfolio.cli.frames import posts_from, prices_from, tables_from
 from hintfolio.cli.options import Posts, Reading, Tables, Terms, Testing, given
+from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner
 from hintfolio.store.sources import columns_used
 from hintfolio.study import Study
@@ -20,26 +22,29 @@ def study_from(
     reading: Reading,
     terms: Terms,
     testing: Testing,
-    posts: Posts | None = None,
+    posts: Posts = Posts(),
     learner: Learner | None = None,
     tables: Tables = Tables(),
+    hints: Sequence[Hint] = (),
 ) -> Study:
-    trading, posts = Trading(**given(terms)), posts or Posts()
-    frames = tables_from(tables, reading)
-    extra = [name for name in columns_used(learner, trading) if not any(name in frame for frame in frames)]
-    prices = prices_from(files, reading, extra=extra)
+    trading, frames, board = Trading(**given(terms)), tables_from(tables, reading), posts_from(posts, reading)
+    elsewhere = {name for frame in (*frames, board) if frame is not None for name in frame.columns}
+    extra = [name for name in (*columns_used(learner, trading), *trading.columns) if name not in elsewhere]
+    # A hint may also speak of an input that a feature makes, so the file need not have these.
+    optional = [name for hint in hints for name in hint.columns_needed() if name not in elsewhere]
     return Study(
-        prices,
-        posts=posts_from(posts, reading),
+        prices_from(files, reading, extra, optional) if files else None,
+        posts=board,
         calendar=posts.calendar,
         tables=frames,
         learner=learner,
         trading=trading,
-        **given(testing) | {"benchmark": benchmark_from(testing.benchmark, reading)},
+        benchmark=_benchmark(testing.benchmark, reading),
+        **given(replace(testing, benchmark=None)),
     )
 
 
-def benchmark_from(named: str | None, reading: Reading) -> pd.DataFrame | str | None:
+def _benchmark(named: str | None, reading: Reading) -> pd.DataFrame | str | None:
     if named is None or not Path(named).is_file():
         return named
     return readers.read_prices(named, tz=reading.tz, encoding=reading.encoding)

@@ -22,8 +22,8 @@ Hints = Annotated[
     list[str] | None,
     Parameter(
         name="--hint",
-        help="A belief to teach; repeat it for several. Such as `symmetry`, `odd`, `monotonic:trend16`, "
-        "`range:-0.5,0.5,weight=2`, or your own `file.py:name`.",
+        help="A belief to teach; repeat it for several. Such as `momentum`, `carry:basis`, `symmetry`, "
+        "`monotonic:dp,down`, or your own `file.py:name`.",
     ),
 ]
 
@@ -47,6 +47,8 @@ class Reading:
     """The sheet of an Excel file."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where the file does not settle it."""
+    returns: str | None = None
+    """The price files hold returns: percent, fraction or log. In evaluate, a file of returns to judge."""
     extra: str | None = None
     """More columns to keep for your own features, as A,B."""
 
@@ -62,6 +64,8 @@ class Posts:
     """The zone of the posts' times, if it is not --tz."""
     posts_date_format: str | None = None
     """How the posts' dates are written."""
+    scores: str | None = None
+    """Which columns of numbers in the posts are your own scores, as A,B."""
     posts_columns: str | None = None
     """Which column of the posts is which: time=2,text=3."""
 
@@ -79,8 +83,8 @@ class Tables:
 @dataclass(frozen=True, kw_only=True)
 class Learning:
     learner: str | None = None
-    """auto, net, maxent, rules, blend or moving-average, with settings as in `net:damped=true`; or
-    `file.py:name`. The default is auto."""
+    """auto, bayes, net, tone, maxent, rules, blend or moving-average, with settings as in `net:damped=true`;
+    or your own function or model as `file.py:name`. The default is auto."""
     committee: int | None = None
     """Members of each committee."""
     hidden: int | None = None
@@ -148,7 +152,9 @@ class Testing:
     seed: int | None = None
     """The seed of every random stream."""
     tried: int | None = None
-    """How many variants you tried before this one. It widens the verdict."""
+    """How many variants you tried elsewhere. It widens the verdict."""
+    trials: Path | None = None
+    """Record the study in this folder, and count the earlier ones there. --out does so too."""
     accept: list[str] | None = None
     """A finding of the data checks that you vouch for, such as split or split:AAPL; or too-good."""
     instruments: Annotated[Path | None, Parameter(group="Trading")] = None

@@ -41,6 +41,8 @@ class Output:
     def deliver(self, result: Any) -> None:
         """Save and print anything that has `save`, `summary` and `__rich__`."""
         if self.out:
+            # What is printed must be what is saved, and the folder's earlier trials widen a verdict.
+            result = result.counted_in(self.out) if hasattr(result, "counted_in") else result
             result.save(self.out)
         if self.json:
             from hintfolio.report.summary import to_json

@@ -51,7 +51,7 @@ def run(
         return
     output.check()
     beliefs = hints_from(hints)
-    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"), tables)
+    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"), tables, beliefs)
     with progress_bar() as progress:
         result = replace(study, progress=progress, **given(machines)).run(*beliefs, trust=trust or "earned")
     output.deliver(result)
@@ -81,7 +81,7 @@ def compare(
         return
     output.check()
     beliefs = hints_from(hints)
-    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"), tables)
+    study = study_from(files, reading, terms, testing, posts, learner_from(learning, "auto"), tables, beliefs)
     with progress_bar() as progress:
         result = replace(study, progress=progress, **given(machines)).compare(*beliefs)
     output.deliver(result)

@@ -15,7 +15,7 @@ from hintfolio.engine.planning import plan_learning
 from hintfolio.engine.question import Question
 from hintfolio.engine.roles import ArmSpec, Role, compare_arms, run_arms
 from hintfolio.engine.setup import Setup
-from hintfolio.engine.verdicts import comparisons_of, verdicts_on
+from hintfolio.engine.verdicts import Comparison, comparisons_of, verdicts_on
 from hintfolio.learners.base import Learner, Task
 from hintfolio.learners.checking import checked
 from hintfolio.learners.parts import parts_of
@@ -35,7 +35,7 @@ def plan_for(setup: Setup, question: Question) -> Plan:
 def trade(plan: Plan) -> dict[str, Arm]:
     """Each of the plan's arms, by name."""
     with task_for(plan) as task:
-        return {spec.name: _traded(plan, spec, task) for spec in plan.arms}
+        return {spec.name: traded(plan, spec, task) for spec in plan.arms}
 
 
 def findings_of(plan: Plan) -> Findings:
@@ -51,6 +51,15 @@ def findings_of(plan: Plan) -> Findings:
     return Findings(
         command, arms, verdicts, setup.tried, setup.data.read, notes, plan.suspicions, differences=differences
     )
+
+
+def rejudged(findings: Findings) -> Findings:
+    """The verdicts again, corrected for a search's other variants and for the earlier trials."""
+    search, verdicts = findings.search, findings.verdicts
+    others = [*(search.losers if search else ()), *findings.earlier]
+    pairs = {name: Comparison(v.arm, v.against, findings.differences[name]) for name, v in verdicts.items()}
+    tried = findings.tried + findings.failed_earlier + (len(search.failures) if search else 0)
+    return replace(findings, verdicts=verdicts_on(findings.arms, tried, pairs, dict.fromkeys(pairs, others)))
 
 
 @contextmanager
@@ -70,7 +79,7 @@ def _libraries(plan: Plan) -> tuple[str, ...]:
     return tuple(sorted(name for name in packages if hasattr(sys.modules.get(name), "__version__")))
 
 
-def _traded(plan: Plan, spec: ArmSpec, task: Task) -> Arm:
+def traded(plan: Plan, spec: ArmSpec, task: Task) -> Arm:
     if isinstance(spec.source, Learner):
         fit = checked(spec.source.learn(_task_of(spec, task)), spec.source, plan.subjects)
         return Arm.of_fit(spec, fit, plan.timeline, plan.trading)

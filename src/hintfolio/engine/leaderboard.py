@@ -53,4 +53,4 @@ class Search:
         ]
         results = pd.DataFrame([*rows, *({"error": error} for error in self.failures.values())])
         results.index = pd.Index([*self.entries, *self.failures], name="variant")
-        return results.join(self.settings, rsuffix="_setting")
+        return results.join(self.settings.rename(columns={name: f"{name}_setting" for name in results}))

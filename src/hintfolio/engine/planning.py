@@ -20,6 +20,7 @@ from hintfolio.engine.question import Question
 from hintfolio.engine.roles import ArmSpec, Role
 from hintfolio.engine.setup import Setup
 from hintfolio.errors import InputError, listed
+from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner, Subject
 
 _NOMINAL_CLOSE = (
@@ -32,11 +33,9 @@ def plan_learning(setup: Setup, question: Question, arms: Sequence[ArmSpec]) -> 
     """Test each market from its first full window, or from the study's start if that is later."""
     learner, data = leading(arms).source, setup.data
     assert isinstance(learner, Learner)
-    for hint in question.hints:
-        if reason := learner.refusal(hint):
-            raise InputError(f'The hint "{hint.name}" cannot be taught: {reason}.')
+    check_hints(learner, question.hints)
     markets, silent, notes = _with_and_without_posts(data, learner)
-    trading = _with_defaults(setup.trading, learner)
+    trading = with_defaults(setup.trading, learner)
     if trading.fill is None and _posts_may_follow_the_open(setup, learner, markets):
         trading = replace(trading, fill="next-close")
         notes.append(_NOMINAL_CLOSE.format(setup.calendar))
@@ -69,6 +68,12 @@ def plan_learning(setup: Setup, question: Question, arms: Sequence[ArmSpec]) -> 
     return Plan(setup, question, tuple(arms), tuple(subjects), tuple(others), timeline, trading, tuple(notes))
 
 
+def check_hints(learner: Learner, hints: Sequence[Hint]) -> None:
+    for hint in hints:
+        if reason := learner.refusal(hint):
+            raise InputError(f'The hint "{hint.name}" cannot be taught: {reason}.')
+
+
 def _with_and_without_posts(data: Data, learner: Learner) -> tuple[list[Market], list[Market], list[str]]:
     """The markets that `learner` can be tested on, those that lack the posts for it, and notes."""
     if not (data.has_posts and learner.reads_posts):
@@ -91,7 +96,7 @@ def _posts_may_follow_the_open(setup: Setup, learner: Learner, markets: Sequence
     return has_opens and all(closes_are_nominal(market.time, str(setup.calendar)) for market in markets)
 
 
-def _with_defaults(trading: Trading, learner: Learner) -> Trading:
+def with_defaults(trading: Trading, learner: Learner) -> Trading:
     sizing = trading.sizing or ("scaled" if learner.gives_positions else "sign")
     usual_buffer = buffer_for(trading) if learner.is_mix else 0.0
     return replace(trading, sizing=sizing, buffer=usual_buffer if trading.buffer is None else trading.buffer)

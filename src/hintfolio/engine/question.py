@@ -23,6 +23,7 @@ class Question:
     trust: Trust = "earned"
     positions: Any = field(default=None, repr=False)  # with `arm` and `gaps`, what `evaluate` was given
     weights: Any = field(default=None, repr=False)  # in place of `positions`
+    returns: Any = field(default=None, repr=False)  # likewise
     arm: str | None = None
     gaps: Gaps | None = None
 

@@ -22,6 +22,7 @@ class Role(Enum):
     HINTED = auto()
     NOISE_CONTROL = auto()
     FALSE_CONTROL = auto()
+    RECORD = auto()  # bare returns, with no positions behind them
     BASELINE = auto()
     OTHER = auto()  # positions that came with those judged, and are only shown
 

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import pandas as pd
 import pydantic
@@ -24,7 +24,7 @@ from hintfolio.walkforward.runner import Progress, Runner
 class Setup:
     """`Study` documents these fields."""
 
-    prices: Any = field(repr=False)
+    prices: Any = field(default=None, repr=False)
     _: KW_ONLY
     posts: Any = field(default=None, repr=False)
     calendar: str | None = None
@@ -40,6 +40,7 @@ class Setup:
     jobs: int | None = None
     scheduler: str | None = None
     tried: Annotated[int, pydantic.Field(ge=0)] = 0
+    trials: Path | None = None
     accept: Several[str] = ()
     progress: Progress | None = field(default=None, repr=False)
 
@@ -52,9 +53,17 @@ class Setup:
                 'Pass `calendar="XNYS"`.'
             )
 
+    def varied(self, **changes: Any) -> Self:
+        """The study with another learner, sizing or start, on the data that was already prepared."""
+        twin = replace(self, **changes)
+        vars(twin)["data"] = self.data
+        return twin
+
     @cached_property
     def data(self) -> Data:
         """The checked markets up to `end`, with their posts and instruments."""
+        if self.prices is None:
+            raise InputError("This needs prices. Only `returns` can be evaluated without any.")
         data = Data.of(
             self.prices,
             self.posts,

@@ -33,6 +33,10 @@ class Strategy(Learner):
     function: Annotated[Function, pydantic.BeforeValidator(_as_function)]
 
     @property
+    def name(self) -> str:
+        return self.function.name or getattr(self.function.function, "__name__", "strategy")
+
+    @property
     def schedule(self) -> WalkForward:
         return WalkForward(5, 1)
 

@@ -26,13 +26,13 @@ class Runner:
     progress: Progress | None = None
     label: str = ""
 
-    def run(self, work: Iterable[Callable[[], Output]], total: int) -> Iterator[Output]:
-        """The output of each of `total` jobs, in order. `work` is read only a few jobs ahead.
+    def run(self, work: Iterable[Callable[[], Output]], total: int, ahead: int = _AHEAD) -> Iterator[Output]:
+        """The output of each of `total` jobs, in order. `work` is read only `ahead` jobs a thread in advance.
 
         A job is a `functools.partial` that carries its own slice of the data, so that it can be run again
         when a worker is lost. Jobs should release the GIL.
         """
-        outputs = self._on_threads(work) if self.cluster is None else self._on_cluster(work)
+        outputs = self._on_threads(work, ahead) if self.cluster is None else self._on_cluster(work)
         # With more than one thread, BLAS would fight the workers for cores and sum in another order.
         with thread_pools().limit(limits=1), closing(outputs):
             for done, output in enumerate(outputs, 1):
@@ -40,7 +40,7 @@ class Runner:
                     self.progress(self.label, done, total)
                 yield output
 
-    def _on_threads(self, work: Iterable[Callable[[], Output]]) -> Generator[Output]:
+    def _on_threads(self, work: Iterable[Callable[[], Output]], ahead: int) -> Generator[Output]:
         """Not joblib's threads: it looks for results every 10 ms, which is longer than many jobs take."""
         threads = joblib.effective_n_jobs(self.jobs)
         if threads == 1:
@@ -51,7 +51,7 @@ class Runner:
         try:
             for job in work:
                 pending.append(pool.submit(job))
-                if len(pending) > _AHEAD * threads:
+                if len(pending) > ahead * threads:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
