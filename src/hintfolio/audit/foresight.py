@@ -152,15 +152,16 @@ def _at_one_lead(values: Floats, future: Future) -> str | None:
     bars = np.count_nonzero(np.isfinite(values))
     # Tomorrow's price gives itself away by its change, or beside today's, and not by its level.
     for form in (values, np.where(steps == 0, np.nan, steps), values / future.market.close):
-        scores, is_known = standardised(form), np.isfinite(form)
-        count = max(np.count_nonzero(is_known), 1)
-        # What speaks on few bars may be right more often. The returns may be wilder on them, too.
-        limit = max(_LEAD_LIMIT * min(np.sqrt(bars / count), 2), _LEAD_ERRORS / np.sqrt(count))
-        spread = np.sqrt(count * max(count, coming[: len(form)] ** 2 @ is_known))
-        correlations = np.correlate(coming, scores) / spread
-        if abs(correlations[lead := int(np.abs(correlations).argmax())]) > limit:
+        scores, count = standardised(form), max(np.count_nonzero(np.isfinite(form)), 1)
+        correlations = np.correlate(coming, scores) / count
+        lead = int(np.abs(correlations).argmax())
+        # Where the values are large just when the market is wild, chance goes further.
+        wildness = max(np.linalg.norm(scores * coming[lead : lead + len(form)]) / np.sqrt(count), 1)
+        # What speaks on few bars may be right more often.
+        limit = max(_LEAD_LIMIT * min(np.sqrt(bars / count), 2), _LEAD_ERRORS * wildness / np.sqrt(count))
+        if abs(correlation := np.clip(correlations[lead], -1, 1)) > limit:
             what = f"the return {lead + 1} bars later" if lead else "the next bar's return"
-            return f"a correlation of {correlations[lead]:+.2f} with {what} in {future.market.symbol}"
+            return f"a correlation of {correlation:+.2f} with {what} in {future.market.symbol}"
     return None
 
 
@@ -218,9 +219,8 @@ def _correlation(samples: Sequence[_Sample]) -> tuple[float, float]:
     news, returns = (np.concatenate([getattr(s, name) for s in samples]) for name in ("news", "returns"))
     if len(news) < _FEWEST_CHANGES:
         return 0.0, np.inf
-    correlation, error = float(news @ returns / len(news)), 1 / np.sqrt(len(news) - 3 * len(samples) + 0.1)
-    if len(samples) > 1:
-        dates = pd.factorize(np.concatenate([sample.time for sample in samples]))[0]
-        by_date = np.bincount(dates, news * (returns - correlation * news))
-        error = max(error, np.linalg.norm(by_date) / len(news) / np.sqrt(1.001 - correlation**2))
-    return correlation, float(error)
+    correlation = float(news @ returns / len(news))
+    dates = pd.factorize(np.concatenate([sample.time for sample in samples]).view(np.int64))[0]
+    by_date = np.bincount(dates, news * (returns - correlation * news))
+    robust = np.linalg.norm(by_date) / len(news) / np.sqrt(1.001 - correlation**2)
+    return correlation, float(max(robust, 1 / np.sqrt(max(len(news) - 3 * len(samples), 1))))

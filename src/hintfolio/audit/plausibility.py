@@ -9,7 +9,7 @@ import pandas as pd
 from hintfolio.account.metrics import sharpe
 from hintfolio.arrays import YEAR
 from hintfolio.audit.foresight import Future, foresight, standardised
-from hintfolio.audit.untradable import flawed_gain
+from hintfolio.audit.untradable import reliance_on_flaws
 from hintfolio.engine.arm import Arm
 from hintfolio.learners.base import Learner
 
@@ -30,7 +30,7 @@ def doubts_about(arm: Arm) -> list[str]:
 
 
 def doubts_about_prices(arm: Arm) -> list[str]:
-    doubt = flawed_gain(zip(arm.markets, arm.book.timeline.quotes, arm.book.holdings, strict=True))
+    doubt = reliance_on_flaws(arm.book)
     return [doubt] if doubt else []
 
 

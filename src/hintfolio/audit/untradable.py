@@ -4,17 +4,17 @@ Smoothing, interpolation, coarse rounding and filling forward all leave a mark o
 Real markets show such marks now and then, so they count only where the money was made.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hintfolio.account.book import Book
 from hintfolio.account.fills import Quotes
 from hintfolio.arrays import Floats
 from hintfolio.audit.foresight import standardised
-from hintfolio.data.market import Market
 from hintfolio.data.spacing import days_per_bar
 from hintfolio.errors import listed
 
@@ -25,7 +25,7 @@ _LIMITS = {10**6: 0.12, 4: 0.2, 1: 0.33}
 # A fill that follows the close at once may be trading a true one-bar edge, and months do correlate.
 _LEAST_NEXT_BAR_LIMIT = 0.22
 _MOST_UNCHANGED, _MOST_REPEATED = 0.4, 0.04  # of the bars
-_MOST_GAIN, _MOST_EXPOSURE = 1 / 3, 1 / 2  # on flawed bars
+_MOST_GAIN, _MOST_RISK = 1 / 3, 1 / 2  # on flawed bars
 
 _UNCHANGED = "stay the same on {:.0%} of the bars, as when they are coarsely rounded or filled forward"
 _REPEATED = "repeat their last change on {:.0%} of the bars, as when they are interpolated"
@@ -56,20 +56,24 @@ class Flaw:
     sign: str  # how, in words that follow "the prices of X"
 
 
-def flawed_gain(trades: Iterable[tuple[Market, Quotes, Floats]]) -> str | None:
-    """Why a result rests on flawed prices, if so. The quotes and holdings are those of the test bars."""
-    totals, flawed, found = np.zeros(2), np.zeros(2), []
-    for market, quotes, held in trades:
+def reliance_on_flaws(book: Book) -> str | None:
+    """Why the book's result rests on flawed prices, if it does."""
+    timeline, found = book.timeline, []
+    sound_gains, flawed_gain, risk, flawed_risk = np.zeros(len(timeline.index)), 0.0, 0.0, 0.0
+    for quotes, rows, held in zip(timeline.quotes, timeline.rows, book.holdings, strict=True):
         earned = np.nan_to_num(quotes.training_returns(long_only=True))
-        # By bar: what the timing gained, and the risk that it took.
-        parts = np.array([(held - held.mean()) * earned, np.abs(held) * earned.std()])
-        totals += parts.sum(axis=1)
-        if flaws := list(flaws_of(market, quotes, earned)):
-            own = parts @ np.logical_or.reduce([flaw.bars for flaw in flaws])
-            flawed += own
-            found.append((own[0], market.symbol, flaws[0].sign))
-    (gain, exposure), (flawed_part, flawed_exposure) = totals, flawed
-    if not (flawed_part > _MOST_GAIN * gain > 0 or flawed_exposure > _MOST_EXPOSURE * exposure):
+        gains, risks = (held - held.mean()) * earned, np.abs(held) * earned.std()  # of timing
+        risk += risks.sum()
+        if flaws := list(flaws_of(quotes, earned)):
+            is_flawed = np.logical_or.reduce([flaw.bars for flaw in flaws])
+            flawed_gain, flawed_risk = flawed_gain + gains @ is_flawed, flawed_risk + risks @ is_flawed
+            found.append((gains @ is_flawed, quotes.symbol, flaws[0].sign))
+            gains[is_flawed] = 0
+        sound_gains[rows] += gains
+    sound_gain = sound_gains.sum()
+    # A gain that is beyond luck without the flawed bars can bear more of them.
+    most = _MOST_GAIN * (2 if sound_gain > _ERRORS * np.linalg.norm(sound_gains) else 1)
+    if not (flawed_gain > most * (flawed_gain + sound_gain) > 0 or flawed_risk > _MOST_RISK * risk):
         return None
     (_, symbol, sign), *others = sorted(found, reverse=True)
     more = f" Such marks also show in {listed([other[1] for other in others], 4)}." if others else ""
@@ -79,14 +83,14 @@ def flawed_gain(trades: Iterable[tuple[Market, Quotes, Floats]]) -> str | None:
     )
 
 
-def flaws_of(market: Market, quotes: Quotes, earned: Floats) -> Iterator[Flaw]:
+def flaws_of(quotes: Quotes, earned: Floats) -> Iterator[Flaw]:
     """The flaws on the test bars, which are the market's last. `earned` is by the bar of the decision."""
     tested = len(earned)
-    close = market.close[-max(tested, _HISTORY) :]
+    close = quotes.market.close[-max(tested, _HISTORY) :]
     count = max(round(len(close) / _YEAR), 1)
     edges = np.arange(count + 1) * len(close) // count
     by_year = np.array([np.add.reduceat(marks, edges[:-1], dtype=float) for marks in _marks(close, earned)])
-    is_skipped = quotes.fill == "next-close" and days_per_bar(market.time) < 5
+    is_skipped = quotes.fill == "next-close" and days_per_bar(quotes.market.time) < 5
     for years, limit in _LIMITS.items():
         starts = np.arange(0, max(count - years // 2, 1), years)
         sums = _Marks(*np.add.reduceat(by_year, starts, axis=1))
@@ -98,8 +102,9 @@ def flaws_of(market: Market, quotes: Quotes, earned: Floats) -> Iterator[Flaw]:
 
 def _marks(close: Floats, earned: Floats) -> _Marks:
     change = np.diff(close, prepend=close[0])
-    before, tolerance = np.append(0, change[:-1]), 0.04 * np.abs(change)
     moves = standardised(np.log(close / (close - change)))
+    # Interpolated changes are small. Large ones repeat where an exchange limits the day's move.
+    before, tolerance = np.append(0, change[:-1]), 0.04 * np.abs(change) * (np.abs(moves) < 1.5)
     coming = np.append(np.zeros(len(close) - len(earned)), standardised(earned))
     following, foretold = moves * np.append(0, moves[:-1]), moves * coming
     return _Marks(
