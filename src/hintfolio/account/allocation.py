@@ -1,6 +1,6 @@
 """From positions to holdings: how the symbols share one account."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,10 +23,14 @@ class Allocated(NamedTuple):
     capped: float = 0.0  # the share of the rows on which `max_leverage` binds
 
 
-def allocate(timeline: Timeline, wanted: Floats, trading: Trading, *, are_weights: bool = False) -> Allocated:
-    """The holdings for `wanted`, by cell. Weights are shares already, so they are only scaled."""
+def allocate(
+    timeline: Timeline, wanted: Sequence[Floats], trading: Trading, *, are_weights: bool = False
+) -> Allocated:
+    """The holdings for what is `wanted` of each symbol. Weights are shares already, and only scaled."""
     cells, allocation = timeline.cells, None if are_weights else trading.allocated
-    shares = wanted * cells.allotment if allocation == "equal" else wanted
+    shares = cells.gather(wanted).astype(float, copy=False)
+    if allocation == "equal":
+        shares *= cells.allotment
     if allocation in ("equal", None) and not (trading.target_volatility or trading.max_leverage):
         return Allocated(shares)
     needs_risk = allocation == "risk" or trading.target_volatility is not None

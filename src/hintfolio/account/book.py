@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from hintfolio.account.allocation import Allocated, allocate
-from hintfolio.account.ledger import NEVER, Ledger, keep_ledger
+from hintfolio.account.ledger import NEVER, Ledger, Orders, keep_ledger
 from hintfolio.account.terms import Trading
 from hintfolio.account.timeline import Timeline
 from hintfolio.arrays import Floats, Integers
@@ -28,18 +28,11 @@ class Book:
     flat_cost: float | None = None  # in place of the symbols' own
     settled: Allocated | None = None  # targets that are known already
 
-    @property
-    def ledgers(self):  # type: ignore[no-untyped-def]
-        from hintfolio.account.trades import round_trips
-
-        books = [self.alone(place) for place in range(len(self.positions))]
-        return [(b.equity, b.ledger.traded, b.ledger.value, round_trips(b)) for b in books]
-
     @cached_property
     def allocated(self) -> Allocated:
         if self.settled is not None:
             return self.settled
-        wanted = self.timeline.cells.gather(self.weights or self.positions).astype(float, copy=False)
+        wanted = self.weights or self.positions
         return allocate(self.timeline, wanted, self.trading, are_weights=self.weights is not None)
 
     @cached_property
@@ -63,11 +56,13 @@ class Book:
         return self.allocated.capped
 
     @cached_property
+    def totals(self) -> Ledger:
+        """The ledger by row alone, which is all that returns and verdicts need."""
+        return self._kept(itemised=False)
+
+    @cached_property
     def ledger(self) -> Ledger:
-        timeline, rebalance = self.timeline, self.trading.rebalance
-        band = NEVER if rebalance == "never" else float(rebalance)
-        targets = self.allocated.targets
-        return keep_ledger(timeline.tape, targets, self._is_trading, self.costs, timeline.interest, band)
+        return self._kept(itemised=True)
 
     @property
     def costs(self) -> Floats:
@@ -85,7 +80,7 @@ class Book:
 
     @property
     def equity(self) -> Floats:
-        return self.ledger.equity
+        return self.totals.equity
 
     @cached_property
     def returns(self) -> Floats:
@@ -116,12 +111,6 @@ class Book:
         sold = np.abs(ledger.value[last]) * self.per_equity[cells.gone[last]]
         return traded + np.bincount(cells.symbol[last], sold, len(traded))
 
-    def carried(self, per_symbol: Floats) -> Floats:
-        """By row, what the holdings would earn if each symbol returned its `per_symbol` in every bar."""
-        cells = self.timeline.cells
-        earned = _carried(self.ledger.value, cells.previous, cells.symbol, cells.starts, per_symbol)
-        return earned * self.per_equity
-
     def at_cost(self, cost: float) -> Book:
         return replace(self, flat_cost=cost, settled=self.allocated)
 
@@ -139,7 +128,7 @@ class Book:
             # Holding less of what has turned volatile is the account's doing, and no timing.
             volatility = self.timeline.risk.volatility
             unit = unit / np.where(volatility > 0, volatility, np.inf)
-        means = _means_so_far(self.allocated.targets, unit, cells.symbol, len(self.positions))
+        means = _means_so_far(self.allocated.targets, unit, self.timeline.tape.symbol, len(self.positions))
         return replace(self, settled=Allocated(means))
 
     def part(self, places: Sequence[int]) -> Book:
@@ -151,6 +140,12 @@ class Book:
         """One symbol's positions as shares of an account of its own."""
         return replace(self.part([place]), trading=self._unallocated)
 
+    def _kept(self, *, itemised: bool) -> Ledger:
+        timeline, rebalance = self.timeline, self.trading.rebalance
+        band = NEVER if rebalance == "never" else float(rebalance)
+        orders = Orders(self.allocated.targets, self._is_trading, band, self.costs)
+        return keep_ledger(timeline.tape, orders, timeline.interest, timeline.drifts, itemised=itemised)
+
     @cached_property
     def _unallocated(self) -> Trading:
         return replace(self.trading.unsized(), allocation="equal")
@@ -158,18 +153,6 @@ class Book:
     @property
     def _is_trading(self) -> np.ndarray:
         return self.timeline.trading_cells(self.trading.every)
-
-
-@compiled
-def _carried(value: Floats, previous: Integers, symbol: Integers, starts: Integers, rate: Floats) -> Floats:
-    earned = np.zeros(len(starts) // 2)
-    for row in range(len(earned)):
-        total = 0.0
-        for cell in range(starts[2 * row], starts[2 * row + 2]):
-            if previous[cell] >= 0:
-                total += value[previous[cell]] * rate[symbol[cell]]
-        earned[row] = total
-    return earned
 
 
 @compiled

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from hintfolio.arrays import YEAR, Floats, Integers, Times
+from hintfolio.arrays import YEAR, Floats, Times
+from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
-from hintfolio.features.volatility import decayed_sum
 
-_HALF_LIFE = 30.0
+_FAST, _SLOW = 1 / 44, 1 / 360  # the weight of a new bar in a running mean
+_SAME = 1e-9
 _LONGEST_LOCK = 30  # bars; after more with a single price, the vendor has stopped giving ranges
 # Without a high and a low, an open can equal its close by chance, so only a larger move shows a limit.
 _SMALLEST_LIMIT, _SMALLEST_LIMIT_WITHOUT_RANGE = 0.01, 0.045
@@ -16,20 +17,13 @@ _LONG_WEEKEND, _LONGEST_HOLIDAY = np.timedelta64(5, "D"), np.timedelta64(14, "D"
 
 def blocked(market: Market) -> tuple[np.ndarray, np.ndarray]:
     """By bar: whether nobody could buy, and whether nobody could sell. In a halt, both."""
-    move = np.expm1(market.log_returns)
-    unchanged = np.abs(move) < 1e-9
-    unchanged[:1] = False
-    prices = [p for p in (market.open, market.high, market.low) if p is not None]
     has_range = np.zeros(len(market), bool)
-    for price in prices:
-        has_range |= (price > 0) & (np.abs(price - market.close) > 1e-9 * market.close)
-    still = unchanged & ~has_range
-    lost_its_range = _lost_its_range(has_range)
-    halted = still & _untraded(market, still, lost_its_range)
-    least = _SMALLEST_LIMIT if len(prices) > 1 else _SMALLEST_LIMIT_WITHOUT_RANGE
-    # A price that stays at its limit is still locked.
-    side = np.where(lost_its_range & (np.abs(move) >= least), np.sign(move), 0)[_latest(~still)]
-    return halted | (lost_its_range & (side > 0)), halted | (lost_its_range & (side < 0))
+    for price in (market.open, market.high, market.low):
+        if price is not None:
+            has_range |= (price > 0) & (np.abs(price - market.close) > _SAME * market.close)
+    traded = np.zeros(len(market), bool) if market.volume is None else market.volume > 0
+    move = np.concatenate([[np.nan], market.close[1:] / market.close[:-1] - 1])
+    return _blocked(move, has_range, traded, market.high is not None and market.low is not None)
 
 
 def relisted(time: Times) -> np.ndarray:
@@ -50,36 +44,35 @@ def due(time: Times) -> Times:
     return time + np.maximum.accumulate(np.concatenate([[_LONG_WEEKEND], pauses]))
 
 
-def _lost_its_range(has_range: np.ndarray) -> np.ndarray:
-    """Bars with a single price, in a symbol whose bars usually have several."""
-    last = _latest(has_range)
-    is_usual = decayed_sum(has_range - 0.5, _HALF_LIFE)[last] > 0
-    return ~has_range & is_usual & (np.arange(len(last)) - last <= _LONGEST_LOCK)
-
-
-def _untraded(market: Market, still: np.ndarray, lost_its_range: np.ndarray) -> np.ndarray:
-    """Whether a bar at which the price stood still had no trade. The volume tells, where there is any."""
-    traded = np.zeros(len(market), bool) if market.volume is None else market.volume > 0
-    has_volume = np.logical_or.accumulate(traded)
-    return np.where(has_volume, ~traded, _too_long_for_chance(still) | (lost_its_range & _has_both(market)))
-
-
-def _has_both(market: Market) -> bool:
-    return market.high is not None and market.low is not None
-
-
-def _too_long_for_chance(still: np.ndarray) -> np.ndarray:
-    last = _latest(~still)
-    # A price that stood still of late, as a penny stock's does, will do so again.
-    rate: Floats = np.max([_share(still, half_life) for half_life in (_HALF_LIFE, 250.0)], axis=0)[last]
-    chance = np.sqrt(rate.clip(1e-5)) ** (np.arange(len(last)) - last)
-    return (chance < _CHANCE) & (last >= _FEWEST_BARS)
-
-
-def _share(flags: np.ndarray, half_life: float) -> Floats:
-    return decayed_sum(1.0 * flags, half_life) / decayed_sum(np.ones(len(flags)), half_life)
-
-
-def _latest(flags: np.ndarray) -> Integers:
-    """By bar, the latest bar that is flagged, or else the first."""
-    return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), 0))
+@compiled
+def _blocked(
+    move: Floats, has_range: np.ndarray, traded: np.ndarray, has_highs: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    no_buy, no_sell = np.zeros(len(move), np.bool_), np.zeros(len(move), np.bool_)
+    smallest_limit = _SMALLEST_LIMIT if has_highs else _SMALLEST_LIMIT_WITHOUT_RANGE
+    has_volume, usually_ranges, ranging, without_range = False, False, 0.0, 0
+    still_lately, still_usually, stillness, still_for, side = 0.0, 0.0, 0.0, 0, 0.0
+    for bar in range(len(move)):
+        ranging += _FAST * (has_range[bar] - 0.5 - ranging)
+        without_range = 0 if has_range[bar] else without_range + 1
+        usually_ranges = ranging > 0 if has_range[bar] else usually_ranges
+        lost_its_range = usually_ranges and 0 < without_range <= _LONGEST_LOCK
+        has_volume |= traded[bar]
+        is_still = abs(move[bar]) < _SAME and not has_range[bar]
+        still_lately += max(_FAST, 1 / (bar + 1)) * (is_still - still_lately)
+        still_usually += max(_SLOW, 1 / (bar + 1)) * (is_still - still_usually)
+        is_halted = False
+        if not is_still:
+            # A price that has stood still of late, as a penny stock's does, will do so again.
+            still_for, stillness = 0, max(still_lately, still_usually, 1e-5) if bar >= _FEWEST_BARS else 1.0
+            side = move[bar] if abs(move[bar]) >= smallest_limit else 0.0
+        elif has_volume:
+            is_halted = not traded[bar]
+        else:
+            still_for += 1  # only half of them count, as such bars come in runs
+            is_halted = (lost_its_range and has_highs) or stillness ** (still_for / 2) < _CHANCE
+        # A price that stays at its limit is still locked.
+        no_buy[bar] = is_halted or (lost_its_range and side > 0)
+        no_sell[bar] = is_halted or (lost_its_range and side < 0)
+        side *= lost_its_range
+    return no_buy, no_sell

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hintfolio.arrays import Floats
+from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
 from hintfolio.features.volatility import decayed_sum
 
@@ -10,8 +11,10 @@ _MOST_DECIMALS = 5
 _HALF_LIFE, _FEWEST_BARS = 30.0, 15
 # A traded open is at least this far from the close before, as a share of the move from close to close.
 _SMALLEST_GAP = 0.15
-_LARGEST_CORRELATION = 0.6
+_LARGEST_CORRELATION, _LEAST_COVARIANCE = 0.6, 1e-3
 _SLACK = 0.005  # by which rounding and adjusting can push an open past its bar's high or low
+
+Moments = tuple[float, float, float, float, float]  # of two series: the means, the variances, the covariance
 
 
 def judge_opens(market: Market, first_window: slice) -> np.ndarray | None:
@@ -20,8 +23,9 @@ def judge_opens(market: Market, first_window: slice) -> np.ndarray | None:
     if opens is None:
         return None
     repeats = _copies(opens, _previous(closes))
-    unusable = ~(opens > 0) | _outside_the_range(market, opens) | _derived(opens, closes)
-    judged = (unusable | repeats | _copies(opens, closes))[first_window]
+    unusable = ~(opens > 0) | _outside_the_range(market, opens) | _derived(np.array(opens), np.array(closes))
+    early = slice(first_window.stop)
+    judged = ((unusable | repeats)[early] | _copies(opens[early], closes[early]))[first_window]
     if not len(judged) or judged.mean() >= 0.5:
         return None
     # A real open is unchanged now and then. It is a copy if most of the last few were, or a fifth of late.
@@ -34,8 +38,8 @@ def _copies(opens: Floats, closes: Floats) -> np.ndarray:
     same = np.abs(opens - closes) <= 1e-6 * closes
     for decimals in range(_MOST_DECIMALS + 1):
         # A copy may be rounded. One round open is chance, so the recent ones must be as round.
-        are_round = decayed_sum(1.0 * (opens != opens.round(decimals)), 3.0) < 0.1
-        same |= are_round & (opens == closes.round(decimals))
+        if (is_rounded := ~same & (opens == closes.round(decimals))).any():
+            same |= is_rounded & (decayed_sum(1.0 * (opens != opens.round(decimals)), 3.0) < 0.1)
     return same
 
 
@@ -47,40 +51,61 @@ def _outside_the_range(market: Market, opens: Floats) -> np.ndarray:
     return is_outside & (market.close <= market.high) & (market.close >= market.low)
 
 
+@compiled
 def _derived(opens: Floats, closes: Floats) -> np.ndarray:
     """By bar: whether the opens before it were worked out from the closes around them.
 
     Such opens barely leave the close before (an index whose members open late), lie on the way to their own
     close (interpolated), or lag the close before (Heikin-Ashi, or a column that has slipped by a row).
     """
-    move = np.log(closes / _previous(closes))
-    gap = np.log(np.where(opens > 0, opens, np.nan) / _previous(closes))
-    known = np.isfinite(gap)
-    # Each bar is scaled by the recent moves and clipped, so that one crash cannot decide the matter.
-    size = decayed_sum(np.nan_to_num(np.abs(move)), _HALF_LIFE) / _weight(np.isfinite(move)) + 1e-12
-    gap, rest, move, last_move = (
-        np.where(known, np.nan_to_num(part / size).clip(-3, 3), 0.0)
-        for part in (gap, move - gap, move, _previous(move))
+    found, decay = np.zeros(len(opens), np.bool_), 0.5 ** (1 / _HALF_LIFE)
+    weight = usual_move = gap_size = move_size = last_move = 0.0
+    with_rest = with_lag = (0.0, 0.0, 0.0, 0.0, 0.0)
+    for bar in range(1, len(opens) - 1):
+        found[bar + 1] = found[bar]
+        if not opens[bar] > 0:
+            continue
+        weight = decay * weight + 1
+        share = 1 / weight
+        gap, move = opens[bar] / closes[bar - 1] - 1, closes[bar] / closes[bar - 1] - 1
+        # Each bar is scaled by the recent moves and clipped, so that one crash cannot decide the matter.
+        usual_move += share * (abs(move) - usual_move)
+        scale = 1 / (usual_move + 1e-12)
+        gap, rest, move = _clipped(gap * scale), _clipped((move - gap) * scale), _clipped(move * scale)
+        gap_size += share * (abs(gap) - gap_size)
+        move_size += share * (abs(move) - move_size)
+        with_rest, with_lag = (
+            _updated(with_rest, gap, rest, share),
+            _updated(with_lag, gap, -last_move, share),
+        )
+        last_move = move
+        is_false = gap_size < _SMALLEST_GAP * move_size or _go_together(with_rest) or _go_together(with_lag)
+        found[bar + 1] = is_false and weight >= _FEWEST_BARS
+    return found
+
+
+@compiled
+def _clipped(value: float) -> float:
+    return min(max(value, -3.0), 3.0)
+
+
+@compiled
+def _updated(moments: Moments, x: float, y: float, share: float) -> Moments:
+    mean_x, mean_y, var_x, var_y, covariance = moments
+    dx, dy, keep = x - mean_x, y - mean_y, 1 - share
+    return (
+        mean_x + share * dx,
+        mean_y + share * dy,
+        keep * (var_x + share * dx * dx),
+        keep * (var_y + share * dy * dy),
+        keep * (covariance + share * dx * dy),
     )
-    weight = _weight(known)
-
-    def mean(values: Floats) -> Floats:
-        return decayed_sum(values, _HALF_LIFE) / weight
-
-    def covariance(x: Floats, y: Floats) -> Floats:
-        return mean(x * y) - mean(x) * mean(y)
-
-    def go_together(x: Floats, y: Floats) -> np.ndarray:
-        spread = np.sqrt(np.abs(covariance(x, x) * covariance(y, y)))
-        return covariance(x, y) > _LARGEST_CORRELATION * spread + 1e-3
-
-    is_near = mean(np.abs(gap)) < _SMALLEST_GAP * mean(np.abs(move))
-    found = (is_near | go_together(gap, rest) | go_together(gap, -last_move)) & (weight >= _FEWEST_BARS)
-    return np.concatenate([[False], found[:-1]])
 
 
-def _weight(known: np.ndarray) -> Floats:
-    return decayed_sum(1.0 * known, _HALF_LIFE) + 1e-12
+@compiled
+def _go_together(moments: Moments) -> bool:
+    _, _, var_x, var_y, covariance = moments
+    return covariance > _LEAST_COVARIANCE and covariance**2 > _LARGEST_CORRELATION**2 * var_x * var_y
 
 
 def _previous(values: Floats) -> Floats:

@@ -41,7 +41,7 @@ class Tape(NamedTuple):
         departing = departing[np.argsort(cells.gone[departing], kind="stable")]
         return cls(
             starts=cells.starts,
-            symbol=cells.symbol,
+            symbol=cells.symbol.view(np.uint32),
             decided=np.where(np.array([q.lag for q in quotes], bool)[cells.symbol], cells.previous, everyone),
             to_fill=np.where(cells.previous < 0, 1.0, to_fill),
             to_close=close / price,

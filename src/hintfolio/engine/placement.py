@@ -15,7 +15,6 @@ from hintfolio.account.fills import Quotes
 from hintfolio.account.terms import Trading
 from hintfolio.arrays import Floats, Integers
 from hintfolio.data.market import Market
-from hintfolio.engine.placement_frames import long_positions as long_positions
 from hintfolio.engine.placement_times import Dates, Placed, before_fills, decisions
 from hintfolio.errors import InputError, listed
 from hintfolio.readers.symbols import match_symbols

@@ -26,7 +26,8 @@ def alpha_of(book: Book, benchmark: Floats) -> Difference:
     # Only the benchmark's drift is taken out. A symbol's own is what picking symbols is meant to earn.
     beside = np.nan_to_num(market - _mean(market))[cells.row] * (cells.previous >= 0)
     betas = np.bincount(cells.symbol, cells.moves * beside) / (np.bincount(cells.symbol, beside**2) + 1e-300)
-    net, undrifted, counts = _beyond(book.returns - timeline.interest, market, book.carried(betas))
+    exposure = cells.total(cells.before(book.ledger.value) * betas[cells.symbol]) * book.per_equity
+    net, undrifted, counts = _beyond(book.returns - timeline.interest, market, exposure)
     saved = -_paid(book) * counts
     return Difference(net, undrifted, saved, None, timeline.bars_per_year, timeline.times, book.ruined)
 
@@ -63,13 +64,13 @@ def _mean(returns: Floats) -> float:
 
 def _difference(book: Book, other: Book, changes: int) -> Difference:
     timeline, net = book.timeline, book.returns - other.returns
-    ridden = book.carried(timeline.drifts) - other.carried(timeline.drifts)
+    ridden = book.totals.drifted * book.per_equity - other.totals.drifted * other.per_equity
     saved = _paid(other) - _paid(book)
     return Difference(net, net - ridden, saved, changes, timeline.bars_per_year, timeline.times, book.ruined)
 
 
 def _paid(book: Book) -> Floats:
-    return book.ledger.paid * book.per_equity
+    return book.totals.paid * book.per_equity
 
 
 def _changes(*books: Book) -> int:

@@ -30,7 +30,10 @@ def drawdown(arms: Mapping[str, Arm]) -> pd.DataFrame:
 
 def leads(differences: Mapping[str, Difference], timeline: Timeline) -> pd.DataFrame:
     """The running sum of the differences that verdicts are passed on."""
-    return pd.DataFrame({name: d.net.cumsum() for name, d in differences.items()}, timeline.index)
+    leads = {
+        name: pd.Series(d.net.cumsum(), timeline.index[-len(d.net) :]) for name, d in differences.items()
+    }
+    return pd.DataFrame(leads)
 
 
 def by_year(arms: Mapping[str, Arm]) -> pd.DataFrame:
