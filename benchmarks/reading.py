@@ -123,9 +123,7 @@ def folders(folder: Path) -> None:
         for symbol in range(count):
             table.with_columns(pl.col(pl.Float64).add(symbol).round(4)).write_csv(own / f"S{symbol}.csv")
         wall, cpu = min(timed(read_prices, own) for _ in range(2))
-        print(
-            f"{count:5} files of {bars:4} bars{1000 * wall / count:6.2f} ({1000 * cpu / count:.2f} of CPU time)"
-        )
+        print(f"{count:5} files of {bars:4} bars{1000 * wall / count:6.2f} ({1000 * cpu / count:.2f} of CPU)")
 
 
 def past_the_limits(folder: Path) -> Iterator[Path]:

@@ -10,6 +10,7 @@ import pandas as pd
 from hintfolio.data.checks import Finding, check_data, check_posts
 from hintfolio.errors import InputError
 from hintfolio.readers.cells import NoPricesError
+from hintfolio.readers.provenance import Provenance
 from hintfolio.readers.symbols import require_symbols
 
 Reader = Callable[[Path, str], pd.DataFrame]  # reads a path as "prices" or as "posts"
@@ -37,13 +38,8 @@ def inspect_files(
             files.append({"path": str(path), "error": str(error)})
             continue
         frames[kind].append(frame)
-        source = frame.attrs["source"]
-        understood = {
-            "kind": kind,
-            "rows": len(frame),
-            "summary": source["summary"],
-            "columns": source["layout"],
-        }
+        source = Provenance.of(frame)
+        understood = {"kind": kind, "rows": len(frame), "summary": source.summary, "columns": source.layout}
         files.append({"path": str(path), **understood, "error": None})
     findings = _findings(frames["prices"], frames["posts"], list(accept), calendar)
     if symbols and frames["prices"]:
@@ -60,9 +56,9 @@ def inspect_files(
 def _findings(
     prices: list[pd.DataFrame], posts: list[pd.DataFrame], accept: list[str], calendar: str | None
 ) -> list[Finding]:
-    all_posts = pd.concat([frame[["time", "symbol"]] for frame in posts]) if posts else None
-    if len(posts) == 1:
-        all_posts = posts[0]  # with its provenance, so that findings name its file
+    all_posts = posts[0] if posts else None  # a lone frame keeps its provenance, so findings name its file
+    if len(posts) > 1:
+        all_posts = pd.concat([frame[["time", "symbol"]] for frame in posts])
     if not prices:
         return [] if all_posts is None else check_posts(all_posts)
     findings = [

@@ -1,4 +1,4 @@
-"""How much one file may hold. Each limit is far above real use, and docs/data.md states it."""
+"""How much one file may hold. Each limit is far above real use, and docs/formats.md states it."""
 
 from mmap import mmap
 
