@@ -137,3 +137,34 @@ def test_printing_a_result_imports_nothing_that_only_a_page_needs():
         "import hintfolio.store.files; sys.exit(bool({'plotly', 'jinja2'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_a_record_of_returns_is_told_without_trades_or_costs():
+    rng, months = np.random.default_rng(0), pd.date_range("2000-01-31", periods=180, freq="ME")
+    returns = pd.Series(np.r_[rng.normal(0.01, 0.03, 120), np.full(60, -0.01)], months)
+    benchmark = pd.Series(1 + rng.normal(0, 0.03, 180), months, name="SPY").cumprod()
+    for result in (
+        hf.Study().evaluate(returns=returns),
+        hf.Study(benchmark=benchmark).evaluate(returns=returns),
+    ):
+        assert "Tested: your record of returns, from January 2000 to December 2014." in printed(result)
+        assert "In the last 5 years, the record lost 11.4% a year" in printed(result)
+        assert not re.search("fill|turnover|holding|buy and hold", words(report_html(result)) + str(result))
+    assert "; SPY " in first_screen(result)
+
+
+def test_a_search_says_that_its_best_was_picked_with_hindsight(study):
+    result = replace(study, tried=3).search({f"ma{n}": hf.MovingAverage(n) for n in (10, 20, 50)})
+    for text in (first_screen(result), printed(result)):
+        assert "Tested: 3 variants" in text
+        assert text.index("With hindsight, the best variant") < text.index("would really have earned")
+        assert "picking the best of 3 variants and 3 variants tried elsewhere" in text
+    assert len(result.summary()["leaderboard"]) == 3
+
+
+def test_with_posts_their_answer_comes_first():
+    prices, posts = hf.datasets.simulate_board(200, 2, posts_per_day=4, words=0)
+    result = hf.Study(prices, posts=posts, calendar="XNYS", learner=hf.Tone()).run()
+    assert "reading the posts" in Opening.of(result).headline.lower()
+    text = first_screen(result)
+    assert text.index(result.summary()["reading"]["sentence"]) < text.index("buy and hold")

@@ -200,3 +200,63 @@ def test_the_papers_page_draws_the_mean_run_and_its_three_sigma(tmp_path):
         assert bar["y1"] - bar["y0"] == pytest.approx(3 * 0.253 / 3**0.5 / 2)
     assert "<title>Did not reproduce: " in page
     assert "not independent" in page
+
+
+def test_the_cost_chart_marks_where_its_line_crosses_zero(compared):
+    page = report_html(compared)
+    figure = figures(page)["Yearly return of the same positions at other costs"]
+    tested, even = (shape["x0"] for shape in figure["layout"]["shapes"])
+    line = lines(page, "Yearly return of the same")["symmetry"]
+    assert tested == pytest.approx(2)
+    assert np.interp(even, line.index, line) == pytest.approx(0, abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def believed():
+    prices = hf.datasets.simulate_market(900, symbols=4, edge="trend")
+    groups = pd.DataFrame({"symbol": ["SIM1", "SIM2", "SIM3", "SIM4"], "group": ["ore", "ore", "oil", "oil"]})
+    prices = prices[(prices["symbol"] != "SIM4") | (prices["time"] < prices["time"].iloc[800])]
+    return hf.Study(prices, instruments=groups, learner=hf.Bayes()).run(hf.Momentum(), hf.Reversal())
+
+
+def test_the_holdings_are_the_latest_and_leave_out_a_symbol_that_ended(believed):
+    page, wanted = report_html(believed), believed["strategy"].holdings.iloc[-1].dropna()
+    shown = dict(re.findall(r'<th scope="row">(SIM\d)</th><td>([-+\d.]+)%', page))
+    assert {symbol: float(share) / 100 for symbol, share in shown.items()} == pytest.approx(
+        wanted[wanted != 0].to_dict(), abs=1e-3
+    )
+    assert believed.summary()["holdings"] == wanted.to_dict()
+    risks = lines(page, "Each group's share")
+    assert set(risks) == {"ore", "oil"}
+    np.testing.assert_allclose(risks.sum(axis=1), 1, atol=1e-4)
+
+
+def test_trust_is_drawn_and_said(believed):
+    trust = believed["strategy"].trust
+    np.testing.assert_allclose(lines(report_html(believed), "Trust in each hint"), trust, atol=1e-5)
+    assert believed.summary()["arms"]["strategy"]["trust"] == trust.iloc[-1].to_dict()
+    arm = believed["strategy"]
+    settled = replace(arm, beliefs=arm.beliefs.assign(momentum=0.999, reversal=0.08))
+    text = " ".join(str(replace(believed, arms={**believed.arms, "strategy": settled})).split())
+    assert "the data supports momentum (over 99%); it rejects reversal (8%)" in text
+
+
+def test_an_input_is_drawn_with_the_hints_and_without(believed):
+    picture = re.search(r'<svg[^>]*aria-label="trend16">(.*?)</svg>', report_html(believed))[1]
+    drawn = [
+        [float(point.split(",")[1]) for point in line.split()]
+        for line in re.findall('points="(.*?)"', picture)
+    ]
+    responses = [forecast.responses for forecast in believed["strategy"].forecasts]
+    row = responses[0].names.index("trend16")
+    wanted = np.mean([(own.unhinted[row], own.scores[row]) for own in responses], axis=0)
+    heights = 50 - np.array(drawn)
+    np.testing.assert_allclose(heights, wanted * np.abs(heights).max() / np.abs(wanted).max(), atol=0.15)
+
+
+def test_a_heat_map_keeps_rows_and_columns_apart():
+    frame = pd.DataFrame([[1, 2, np.nan], [4, 5, 6]], pd.Index([10, 20], name="fast"), ["a", "b", "<c>"])
+    figure = charts.heat_map("", frame).figure
+    assert (figure["x"], figure["data"][0]["y"]) == (["a", "b", "&lt;c&gt;"], ["10", "20"])
+    assert figure["data"][0]["z"] == [[1, 2, None], [4, 5, 6]]
+    assert figure["layout"]["yaxis"]["title"]["text"] == "fast"

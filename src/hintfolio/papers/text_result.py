@@ -24,17 +24,13 @@ _TITLES = {
 }
 
 
-def _p(p: float) -> str:
-    return "<0.001" if p < 0.001 else wording.number(p, 3)
-
-
 _COLUMNS: wording.Columns = {
     "excess": ("excess return", wording.signed),
-    "p": ("t-test p", _p),
+    "p": ("t-test p", wording.p_alone),
     "committee": ("all runs voting", wording.signed),
     "label": ("our verdict", str),
     "effect": ("timing effect", wording.signed),
-    "verdict_p": ("our p", _p),
+    "verdict_p": ("our p", wording.p_alone),
     "placebo": ("against stale posts", str),
 }
 QUALIFICATIONS = (

@@ -7,7 +7,8 @@ import numpy as np
 from hintfolio.engine.findings import Findings
 from hintfolio.errors import counted
 from hintfolio.report import breakdowns
-from hintfolio.report.wording import basis_points, percent, period, signed
+from hintfolio.report.cast import Cast
+from hintfolio.report.wording import basis_points, joined, percent, period, signed
 
 _LEVERAGED = 1.15  # more than drifting prices explain
 _FILLS = {
@@ -24,12 +25,17 @@ _ALLOCATIONS = {
 
 def assumptions(findings: Findings) -> list[str]:
     timeline = findings.timeline
+    if Cast(findings).is_record:
+        tested = f"Tested on {counted(len(timeline.index) - 1, 'return')} from {period(timeline.index[1:])}."
+        return [tested, fills_and_costs(findings), *widening(findings)]
     symbols = timeline.symbols[0] if len(timeline.symbols) == 1 else f"{len(timeline.symbols):,} symbols"
     tested = f"Tested on {symbols}, {counted(len(timeline.index), 'bar')} from {period(timeline.index)}."
     return [tested, fills_and_costs(findings), *_account(findings), *_income(findings), *widening(findings)]
 
 
 def fills_and_costs(findings: Findings) -> str:
+    if Cast(findings).is_record:
+        return "The returns are taken as given, and as net of all costs."
     trading, fills, book = findings.trading, findings.fills, findings.headline.book
     filled = " and ".join(
         _FILLS[fill] + (f" ({count} of the symbols)" if len(fills) > 1 else "")
@@ -80,9 +86,12 @@ def _income(findings: Findings) -> Iterator[str]:
 
 def widening(findings: Findings) -> list[str]:
     """What the intervals were corrected for."""
-    sentences = []
-    if findings.command == "compare" and len(findings.verdicts) > 1:
-        sentences.append(f"Intervals are widened for testing {len(findings.verdicts)} hints at once.")
-    if findings.tried:
-        sentences.append(f"Intervals are widened for {counted(findings.tried, 'variant')} tried before.")
-    return sentences
+    hints = len(findings.verdicts) if findings.command == "compare" else 0
+    variants, trials = findings.search.size if findings.search else 0, len(findings.trials)
+    allowed_for = [
+        *([f"testing {hints} hints at once"] if hints > 1 else []),
+        *([f"picking the best of {variants:,} variants"] if variants > 1 else []),
+        *([f"{counted(trials, 'earlier trial')} on this data in the folder"] if trials else []),
+        *([f"{counted(findings.tried, 'variant')} tried elsewhere"] if findings.tried else []),
+    ]
+    return [f"Intervals are widened for {joined(allowed_for)}."] if allowed_for else []

@@ -11,6 +11,7 @@ import pandas as pd
 
 from hintfolio.engine.arm import Arm
 from hintfolio.engine.findings import Findings
+from hintfolio.engine.leaderboard import BEST_SO_FAR
 from hintfolio.engine.roles import ArmSpec, Role
 from hintfolio.learners.baselines import Hold, MovingAverage
 from hintfolio.report import colours
@@ -42,6 +43,10 @@ class Cast:
     def labels(self) -> dict[str, str]:
         """By arm's name. Where a user's own name would clash with a label, both keep their names."""
         wanted = {name: _label(arm.spec) for name, arm in self.findings.arms.items()}
+        if self.is_record:
+            wanted[self.findings.verdict.arm] = "record"
+            if self.hold and self.findings.verdict.against != self.hold.spec.name:
+                wanted[self.hold.spec.name] = self.findings.verdict.against
         uses = Counter(wanted.values())
         return {name: label if uses[label] == 1 else name for name, label in wanted.items()}
 
@@ -53,6 +58,11 @@ class Cast:
         return {label: pen or free[label] for label, pen in fixed.items()}
 
     @property
+    def is_record(self) -> bool:
+        """Whether only returns were given, with no prices or positions behind them."""
+        return self.findings.headline.spec.role is Role.RECORD
+
+    @property
     def lead(self) -> str:
         """The label of the arm that the first verdict is about."""
         return self.label(self.findings.headline)
@@ -60,6 +70,8 @@ class Cast:
     @property
     def subject(self) -> str:
         """That arm, as a sentence names it."""
+        if self.is_record or self.findings.search:
+            return "the record" if self.is_record else "the best variant"
         return f"the strategy with {self.lead}" if self.findings.command == "compare" else "the strategy"
 
     @property
@@ -73,8 +85,9 @@ class Cast:
 
     @property
     def principals(self) -> dict[str, Arm]:
-        """The judged arms, the one with no hint, and buy and hold."""
-        return self.judged | self.having(Role.UNHINTED) | self.labelled(filter(None, [self.hold]))
+        """The judged arms, the one with no hint or a search's best so far, and buy and hold."""
+        walked = self.findings[BEST_SO_FAR] if self.findings.search else None
+        return self.judged | self.having(Role.UNHINTED) | self.labelled(filter(None, [walked, self.hold]))
 
     @property
     def drawn(self) -> dict[str, Arm]:
@@ -87,7 +100,14 @@ class Cast:
         return self.baseline(Hold)
 
     def baseline(self, kind: type) -> Arm | None:
-        return next((a for a in self.having(Role.BASELINE).values() if isinstance(a.spec.source, kind)), None)
+        return next(
+            (
+                a
+                for a in self.findings.arms.values()
+                if a.spec.role is Role.BASELINE and isinstance(a.spec.source, kind)
+            ),
+            None,
+        )
 
     def having(self, role: Role) -> dict[str, Arm]:
         return self.labelled(arm for arm in self.findings.arms.values() if arm.spec.role is role)
@@ -108,6 +128,8 @@ class Cast:
 
     def meanings(self) -> list[str]:
         """A sentence on each kind of arm that the study added, with its name in the saved files."""
+        if self.is_record:
+            return []
         kinds = {_meaning(arm.spec): arm for arm in reversed(list(self.findings.arms.values()))}
         return [
             f'{self.label(arm)}: {meaning}. The saved files call it "{arm.spec.name}".'

@@ -1,11 +1,14 @@
 """The differences that the verdicts test, beside their controls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
 
 from hintfolio.engine.findings import Findings
 from hintfolio.engine.roles import Role
 from hintfolio.evidence.difference import between
-from hintfolio.report import breakdowns, charts, metrics, wording
+from hintfolio.evidence.verdict import Difference
+from hintfolio.report import charts, metrics, wording
 from hintfolio.report.blocks import Block, Bullets, Fold, Grid, Intervals, Text
 from hintfolio.report.cast import Cast
 
@@ -22,6 +25,8 @@ def hint_table(findings: Findings) -> Grid:
 def _of_strategy(cast: Cast) -> Iterator[Block]:
     findings = cast.findings
     names = {name: wording.short_name(name, verdict) for name, verdict in findings.verdicts.items()}
+    if findings.verdict.against == "zero":
+        return
     yield Text(
         "In a rising market, anything that is mostly long makes money. So each verdict sets the strategy "
         "against something that has the same tailwind, and no skill. A lead won in a few jumps is weaker "
@@ -34,7 +39,7 @@ def _of_strategy(cast: Cast) -> Iterator[Block]:
             for name, v in findings.verdicts.items()
         ],
     )
-    frame = breakdowns.leads(findings.differences, findings.timeline).rename(columns=names)
+    frame = _added_up(findings.differences, findings).rename(columns=names)
     yield charts.lines("The strategy's lead, added up", frame, height=260)
 
 
@@ -56,7 +61,7 @@ def _of_hints(cast: Cast) -> Iterator[Block]:
             yield Intervals(tests, f"{label}: effects on the yearly return, with 95% intervals")
         taught = {label: arm} | cast.controls_of(arm.spec.name)
         leads = {name: between(other.book, plain.book) for name, other in taught.items()}
-        frame = breakdowns.leads(leads, findings.timeline)
+        frame = _added_up(leads, findings)
         title = f"{label}: lead over no hint after costs, added up"
         yield charts.lines(title, frame, pens=cast.pens, height=240)
     scoreboard = findings.scoreboard
@@ -67,3 +72,11 @@ def _of_hints(cast: Cast) -> Iterator[Block]:
             "not trained on. Scores run from -1 to 1, and at a distance of 0 the model obeys the hint."
         )
         yield Fold("Did the model obey the hint?", [about, Grid.of(scoreboard, metrics.DISTANCE_COLUMNS)])
+
+
+def _added_up(differences: Mapping[str, Difference], findings: Findings) -> pd.DataFrame:
+    """A record of returns has no difference for its first row, when the money went in."""
+    index = findings.timeline.index
+    return pd.DataFrame(
+        {name: pd.Series(d.net.cumsum(), index[-len(d.net) :]) for name, d in differences.items()}
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from hintfolio.report.wording import Columns, basis_points, number, percent, signed
+from hintfolio.report.wording import Columns, basis_points, number, p_alone, percent, signed
 
 
 class Metric(NamedTuple):
@@ -45,7 +45,7 @@ HINT_COLUMNS: Columns = {
     "effect": ("effect a year", signed),
     "low": ("95% from", signed),
     "high": ("95% to", signed),
-    "p": ("p", partial(number, digits=3)),
+    "p": ("p", p_alone),
     "noise": ("as noise", signed),
     "false": ("reversed", signed),
 }

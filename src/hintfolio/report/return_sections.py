@@ -24,12 +24,16 @@ def equity(cast: Cast) -> Iterator[Block]:
     falls = breakdowns.drawdown(arms)
     yield charts.lines("Drawdown: the fall from the peak so far", falls, pens=cast.pens, height=220)
     yield all_figures(cast)
-    meanings = [*cast.meanings(), *metrics.meanings(*metrics.METRICS)]
+    meanings = [*cast.meanings(), *metrics.meanings(*_figures(cast))]
     yield Fold("What the rows and columns mean", [Bullets("", meanings)])
 
 
 def all_figures(cast: Cast) -> Grid:
-    return Grid.of(cast.table(), metrics.columns(*metrics.METRICS), "All the figures", cast.pens)
+    return Grid.of(cast.table(), metrics.columns(*_figures(cast)), "All the figures", cast.pens)
+
+
+def _figures(cast: Cast) -> tuple[str, ...]:
+    return metrics.RETURN_AND_RISK if cast.is_record else tuple(metrics.METRICS)
 
 
 def by_year(cast: Cast) -> Iterator[Block]:

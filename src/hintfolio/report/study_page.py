@@ -1,5 +1,6 @@
 """The report of a study, and its short form for a notebook. A part is shown only where it applies."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from hintfolio.engine.findings import Findings
@@ -12,8 +13,10 @@ from hintfolio.report import (
     metrics,
     model_sections,
     opening,
+    search_section,
     sketches,
     symbol_section,
+    text_section,
 )
 from hintfolio.report import return_sections as returns
 from hintfolio.report.assumptions import assumptions, fills_and_costs
@@ -23,7 +26,9 @@ from hintfolio.report.opening import Opening
 from hintfolio.report.page import Page
 
 _NOTES_SHOWN = 8
-_PARTS = {
+_PARTS: dict[str, Callable[[Cast], Iterable[Block]]] = {
+    text_section.TITLE: lambda cast: text_section.reading_blocks(cast.findings),
+    "The search": lambda cast: search_section.search_blocks(cast.findings),
     "Equity and drawdown": returns.equity,
     "What was learned": belief_section.beliefs,
     "Holdings": holding_section.holdings,
@@ -34,12 +39,14 @@ _PARTS = {
     "Costs": returns.by_cost,
     "The models inside": model_sections.models,
 }
+_NEED_POSITIONS = (holding_section.holdings, symbol_section.one_symbol, returns.by_cost)
 
 
 def report_html(findings: Findings) -> str:
     cast = Cast(findings)
     # A single bar has no course to draw and no rate to take apart.
     parts = _PARTS if findings.timeline.years else {}
+    parts = {title: part for title, part in parts.items() if not (cast.is_record and part in _NEED_POSITIONS)}
     sections = [
         *(Section(title, *blocks(cast)) for title, blocks in parts.items()),
         Section("Terms and data", Bullets("What this assumes", assumptions(findings)), *_data(findings)),

@@ -10,10 +10,12 @@ import numpy as np
 from hintfolio.data.times import iso
 from hintfolio.engine.findings import Findings
 from hintfolio.learners.baselines import MovingAverage
-from hintfolio.report import opening, wording
+from hintfolio.report import narrative, wording
 from hintfolio.report.assumptions import assumptions
 from hintfolio.report.cast import Cast
 from hintfolio.report.holding_section import latest
+from hintfolio.report.search_section import search_summary
+from hintfolio.report.text_section import reading_summary
 
 FORMAT = 1
 
@@ -38,8 +40,8 @@ def summary(findings: Findings) -> dict[str, Any]:
         {
             "format": FORMAT,
             "command": findings.command,
-            "tested": opening.tested(findings),
-            "made": opening.made(findings),
+            "tested": narrative.tested(findings),
+            "made": narrative.made(findings),
             "verdict": next(iter(verdicts.values())),
             "verdicts": verdicts,
             "made_money": ours > 0,
@@ -63,9 +65,12 @@ def summary(findings: Findings) -> dict[str, Any]:
             "every": trading.every,
             "interest": trading.interest_column or trading.interest_rate,
             "cost_paid": findings.headline.book.cost,
-            "holdings": latest(findings.headline).to_dict(),
+            "holdings": None if cast.is_record else latest(findings.headline).to_dict(),
             "spot_only": not findings.has_carry,
             "tried": findings.tried,
+            "trials": len(findings.trials),
+            "reading": reading_summary(findings),
+            **search_summary(findings),
             "assumptions": assumptions(findings),
             "read": findings.read,
             "suspicions": findings.suspicions,

@@ -19,6 +19,8 @@ from hintfolio.report.blocks import Block, Bullets, Grid
 from hintfolio.report.cast import Cast
 from hintfolio.report.control_sections import hint_table
 from hintfolio.report.opening import Opening
+from hintfolio.report.search_section import search_leaders
+from hintfolio.report.text_section import reading_blocks
 
 _STYLES = {"helps": "bold green", "hurts": "bold red", "inconclusive": "bold yellow", "suspect": "bold red"}
 _NOTES_SHOWN = 5
@@ -34,8 +36,11 @@ def overview(findings: Findings) -> RenderableType:
     lines += [plain(first.headline, _STYLES.get(first.tone, "bold")), *render(first.money), ""]
     lines += render([*([hint_table(findings)] if opening.compares_several(findings) else []), *first.luck])
     cast = Cast(findings)
-    lines.append(table(cast.table(), metrics.columns(*metrics.WITH_TRADING)))
-    lines.append(plain(holding_section.latest_sentence(cast)))
+    lines += render([*reading_blocks(findings), *search_leaders(findings)])
+    figures = metrics.RETURN_AND_RISK if cast.is_record else metrics.WITH_TRADING
+    lines.append(table(cast.table(), metrics.columns(*figures)))
+    if not cast.is_record:
+        lines.append(plain(holding_section.latest_sentence(cast)))
     terms = [sentence for sentence in assumptions(findings) if sentence not in widening(findings)]
     lines += [plain(" ".join(terms)), *(plain(line, "dim") for line in findings.read)]
     notes = opening.notes(findings)
@@ -55,7 +60,7 @@ def render(shown: Iterable[Block]) -> Iterator[RenderableType]:
             yield from [plain(f"{block.title}:", style)] if block.title else []
             yield from (plain(f"- {item}", style) for item in block.items)
         elif isinstance(block, Grid):
-            yield from [plain(block.caption)] if block.caption else []
+            yield from ["", plain(block.caption)] if block.caption else []
             yield _FittedGrid(block)
 
 

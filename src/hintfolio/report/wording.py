@@ -53,6 +53,11 @@ def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
+def p_alone(p: float) -> str:
+    """For a table, whose heading says that it is a p."""
+    return "<0.001" if p < 0.001 else number(p, 3)
+
+
 def joined(parts: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
 
