@@ -29,9 +29,9 @@ def study_from(
 ) -> Study:
     trading, frames, board = Trading(**given(terms)), tables_from(tables, reading), posts_from(posts, reading)
     elsewhere = {name for frame in (*frames, board) if frame is not None for name in frame.columns}
-    extra = [name for name in (*columns_used(learner, trading), *trading.columns) if name not in elsewhere]
+    extra = [name for name in columns_used(learner, trading) if name not in elsewhere]
     # A hint may also speak of an input that a feature makes, so the file need not have these.
-    optional = [name for hint in hints for name in hint.columns_needed() if name not in elsewhere]
+    optional = [name for name in columns_used(None, None, hints) if name not in elsewhere]
     return Study(
         prices_from(files, reading, extra, optional) if files else None,
         posts=board,
