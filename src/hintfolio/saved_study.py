@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hintfolio.report.audit import Audit
 
 
-_MOVE_NO_SCORE = (*MACHINE_SETTINGS, "accept", "tried", "trials")
+_MOVE_NO_SCORE = (*MACHINE_SETTINGS, "accept", "tried")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +85,12 @@ class SavedStudy(LoadedStudy):
             return study, self.question, []
         tested = Study(**recorded(_fields(study), self.record, grown=False))
         question = Question(**recorded(_fields(self.question), self.record, grown=False))
-        newer = len(study.prices) - len(tested.prices)
+        rows = (
+            (self.question.returns, question.returns)
+            if study.prices is None
+            else (study.prices, tested.prices)
+        )
+        newer = len(rows[0]) - len(rows[1])
         notes = [f"Left out {newer:,} bars that are newer than the saved study. A later `end` tests them."]
         return tested, question, notes if newer > 0 else []
 

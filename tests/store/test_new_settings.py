@@ -131,8 +131,38 @@ def test_bars_that_the_calendar_dates_anew_are_still_cited():
 def test_a_study_by_hand_names_its_files_briefly():
     MACRO.to_csv("macro.csv", index=False)
     Path("mine.toml").write_text(
-        'prices = "prices.csv"\ninstruments = "instruments.csv"\ntables = [{paths = "macro.csv", lag = "2d"}]\n'
+        'prices = "prices.csv"\ninstruments = "instruments.csv"\n'
+        'tables = [{paths = "macro.csv", lag = "2d"}]\n'
         'hints = [{kind = "carry", column = "basis"}, {kind = "monotonic", input = "mood"}]\n'
         'learner = {kind = "bayes", schedule = {train = 80}, features = [{kind = "returns", n = 3}]}'
     )
     assert list(hf.load_study("mine.toml").run()["strategy"].trust) == ["carry", "monotonic-mood"]
+
+
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_bare_returns_need_no_prices(is_copied):
+    whole = CLOSES["SIM1"].pct_change().dropna().rename("fund")
+    whole[:-9].to_csv("fund.csv")
+    returns = whole[:-9] if is_copied else hf.read_returns("fund.csv", unit="fraction")
+    result = hf.Study(benchmark=CLOSES["SIM2"].pct_change().dropna()).evaluate(returns=returns)
+    whole.to_csv("fund.csv")
+    reopened(result, ["study-benchmark"] + ["study-returns"] * is_copied)
+
+
+def test_a_search_is_saved_as_its_best_variant_and_still_counts_the_others():
+    variants = {str(n): hf.MovingAverage(n) for n in range(5, 45, 5)}
+    result = hf.Study(prices()).search(variants)
+    result.save("out")
+    saved = hf.load_study("out")
+    assert saved.study.learner == variants[result.leaderboard.index[0]]
+    assert saved.run().verdict.p == pytest.approx(result.verdict.p, abs=0.03)
+    signals = saved.signal(DAYS[219])
+    assert list(signals.table["holding"]) == list(result.headline.holdings.iloc[-1])
+    assert signals.verdict["p"] == result.verdict.p
+
+
+def test_trials_kept_elsewhere_still_count_and_are_not_written_to():
+    results = [hf.Study(prices(), learner=hf.MovingAverage(n), trials="log").run() for n in (5, 20, 40)]
+    assert results[-1].verdict != hf.Study(prices(), learner=hf.MovingAverage(40)).run().verdict
+    reopened(results[-1]).run(trading=hf.Trading("9bp"))
+    assert len(list(Path("log").rglob("*.npz"))) == 3

@@ -18,7 +18,7 @@ from hintfolio.errors import InputError, unknown
 FORMAT = 2
 KIND = "kind"
 UNSET = "unset"  # TOML has no null, so a table lists its settings that are None
-MACHINE_SETTINGS = ("jobs", "scheduler", "progress")  # they change no result, and are never in the file
+MACHINE_SETTINGS = ("jobs", "scheduler", "progress", "trials")  # they change no score, and are not saved
 
 
 class Citation(pydantic.BaseModel, extra="allow"):

@@ -30,6 +30,7 @@ from hintfolio.store.document import (
 from hintfolio.store.folder import STUDY, file_hash, settled
 from hintfolio.store.paths import former_place, located
 from hintfolio.store.sources import columns_used, map_data, read_cited, reader_for, used_part
+from hintfolio.store.trials import has_trials
 
 _JUDGED = ("positions", "weights", "returns")  # what an evaluation is given
 _LARGEST_FILE = 50_000_000  # bytes
@@ -134,7 +135,7 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
     settings = Decoder(locate, allow_code).table(written, _ANNOTATIONS) | dict(given)
     if not isinstance(settings.get("hints", []), list):
         settings["hints"] = [settings["hints"]]
-    if "prices" not in settings:
+    if not settings.keys() & {"prices", "returns"}:
         raise KeyedError("prices", 'a study needs them, as in prices = "prices.csv".')
     columns, revised = (
         columns_used(settings.get("learner"), settings.get("trading"), settings.get("hints", ())),
@@ -151,7 +152,8 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
 
     today = map_data(read, settings)
     today = migration.with_carry(today) if is_old else today
-    study, question = _study_and_question(recorded(today, record, grown=True))
+    trials = {"trials": folder} if has_trials(folder) else {}
+    study, question = _study_and_question(recorded(today, record, grown=True) | trials)
     files = {name: file_hash(locate(name)) for name in record.files}
     edited = [name for name in files if files[name] != record.files[name]]
     is_tested = settings_digest(document) == record.settings
@@ -171,11 +173,13 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
             *revised,
             *(f"{name} has changed since the study was saved, so the result may differ." for name in edited),
         ),
-        newcomers=tuple(
-            sorted(set(today["prices"]["symbol"].unique()) - set(study.prices["symbol"].unique()))
-        ),
+        newcomers=tuple(sorted(_symbols(today.get("prices")) - _symbols(study.prices))),
         has_same_data=not revised,
     )
+
+
+def _symbols(prices: Any) -> set[str]:
+    return set() if prices is None else set(prices["symbol"].unique())
 
 
 def _marked(key: str, value: Any) -> Any:

@@ -46,7 +46,7 @@ def from_format_1(document: dict[str, Any]) -> dict[str, Any]:
 def with_carry(settings: dict[str, Any]) -> dict[str, Any]:
     """A column called carry was income without being named."""
     trading = settings.get("trading", Trading())
-    if isinstance(trading, Trading) and trading.carry is None and "carry" in settings["prices"]:
+    if isinstance(trading, Trading) and trading.carry is None and "carry" in settings.get("prices", ()):
         return settings | {"trading": replace(trading, carry="carry")}
     return settings
 

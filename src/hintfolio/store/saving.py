@@ -32,6 +32,7 @@ from hintfolio.store.files import result_files, text_file
 from hintfolio.store.folder import STUDY, FileWriter, check_folder, file_hash, write_folder
 from hintfolio.store.paths import portable, remember_place
 from hintfolio.store.sources import cite, map_data, used_part
+from hintfolio.store.trials import counted_in, read_trials, record, trial_of
 
 _HEADING = "# A hintfolio study. Paths count from this file. Edit anything but the record under [saved].\n"
 
@@ -42,6 +43,10 @@ def save(
     """Write the files and `study.toml`, all or none. `opened` is the file that the study came from."""
     keep, encoder = edits_to_keep(folder, opened), Encoder(folder.resolve())
     check_folder(folder, [STUDY], keep)
+    # A study does not name its folder of trials, as no file may direct a write. So they come along with it.
+    for trial in read_trials(setup.trials, trial_of(findings).data) if setup.trials else ():
+        record(folder, trial)
+    findings = counted_in(folder, findings, setup.accept)
     write_folder(folder, result_files(findings) | _study_files(setup, question, findings, encoder), keep)
     remember_place(folder)
     if encoder.missing:
@@ -61,21 +66,21 @@ def _study_files(
     setup: Setup, question: Question, findings: Findings, encoder: Encoder
 ) -> dict[str, FileWriter]:
     """How to write `study.toml`, and a copy of any data that no file holds."""
-    record = Record(version=__version__, end=date_text(setup.end) or "")
+    saved = Record(version=__version__, end=date_text(setup.end) or "")
     copies: dict[str, FileWriter] = {}
 
     def cited(key: str, given: Frame) -> Citation:
         frame = used_part(key, _tested_prices(setup) if key == "prices" else given)
-        source, record.history[key] = Provenance.of(given), history_of(frame)
+        source, saved.history[key] = Provenance.of(given), history_of(frame)
         citation = cite(key, frame, source, encoder.folder, copies)
-        if citation.paths and not record.history[key]:  # undated rows are watched by their file's hash
+        if citation.paths and not saved.history[key]:  # undated rows are watched by their file's hash
             encoder.files.update(map(Path, source.paths))
         return citation
 
     document = {"format": FORMAT} | encoder.table(map_data(cited, _settings(setup, question, findings)))
-    record.settings, record.verdict = settings_digest(document), digest(summary(findings)["verdict"])
-    record.files = {portable(path, encoder.folder): file_hash(path) for path in sorted(encoder.files)}
-    document["saved"] = record.model_dump(exclude={"folder"})
+    saved.settings, saved.verdict = settings_digest(document), digest(summary(findings)["verdict"])
+    saved.files = {portable(path, encoder.folder): file_hash(path) for path in sorted(encoder.files)}
+    document["saved"] = saved.model_dump(exclude={"folder"})
     return copies | {STUDY: text_file(_HEADING + tomli_w.dumps(document))}
 
 

@@ -15,6 +15,7 @@ from hintfolio.account.terms import Trading
 from hintfolio.data.history import Frame, is_part_of
 from hintfolio.data.prices import long_prices
 from hintfolio.engine.placement_frames import long_positions, long_weights
+from hintfolio.engine.record import as_returns
 from hintfolio.errors import InputError
 from hintfolio.features.own import Column
 from hintfolio.hints.base import Hint
@@ -58,7 +59,8 @@ def used_part(key: str, frame: Any) -> Any:
 
         used = frame.reindex(columns=["time", "symbol", "text", *score_columns(frame)])
         return used.astype({"symbol": "string", "text": "string"})
-    return {"positions": long_positions, "weights": long_weights}.get(key, lambda same: same)(frame)
+    forms = {"positions": long_positions, "weights": long_weights, "returns": as_returns}
+    return forms[key](frame) if key in forms else frame
 
 
 def cite(key: str, frame: Frame, source: Provenance, folder: Path, copies: dict[str, FileWriter]) -> Citation:
