@@ -69,6 +69,14 @@ def test_rows_go_to_their_symbol_however_it_is_spelled_and_gaps_are_skipped():
     assert first_seen(column(table, "y", symbol=1)) == {5: "02-06", 7: "03-06"}
 
 
+def test_a_table_that_no_input_uses_is_noted():
+    table = pd.DataFrame({"known_at": DAYS, "x": np.sin(np.arange(len(DAYS)))})
+    for features, is_idle in [(hf.Trend(), True), ("x", False), (lambda market: market.frame["x"], False)]:
+        learner = hf.Net(committee=1, epochs=1, features=features, schedule=hf.WalkForward(50, 100))
+        notes = hf.Study(PRICES, tables=table, learner=learner).run().warnings
+        assert any("No input uses" in note for note in notes) == is_idle
+
+
 def test_a_table_that_has_stopped_is_noted():
     table = pd.DataFrame({"known_at": DAYS[:30:5], "x": range(6)})
     assert 'no new "x" after 2024-02-05' in hf.Study(PRICES, tables=table).data.warnings[0]

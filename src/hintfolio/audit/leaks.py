@@ -59,7 +59,7 @@ def check_own_code(
     learner: Learner, hints: Sequence[Hint], subjects: Sequence[Subject], trading: Trading, seed: int
 ) -> None:
     """Raise if a function or class of the user's lets the future change the past."""
-    if not (_is_own(learner) or any(map(_is_own, hints))):
+    if not (is_own(learner) or any(map(is_own, hints))):
         return
     probe = Probe.of(subjects, trading, Task((), seed=seed), QUICK)
     for check in probe.checks(learner, hints, only_own=True):
@@ -88,17 +88,17 @@ class Probe:
         """Features, then hints, then learners: each is tried only if all that it builds on is sound."""
         is_sound = True
         for feature in features_of(learner):
-            if not only_own or _is_own(feature):
+            if not only_own or is_own(feature):
                 check = self._inputs("feature", _name(feature), [feature], None)
                 is_sound &= check.outcome == "passed"
                 yield check
-        for hint in (hint for hint in hints if not only_own or _is_own(hint)):
+        for hint in (hint for hint in hints if not only_own or is_own(hint)):
             check = self._hint(hint, learner) if is_sound else Check("hint", hint.name, "unchecked")
             is_sound &= check.outcome != "leaks"
             yield check
         if not is_sound:
             yield Check("learner", _name(learner), "unchecked")
-        elif not only_own or _is_own(learner, beyond=Feature):
+        elif not only_own or is_own(learner, beyond=Feature):
             yield self._learner(learner, hints)
 
     def _inputs(
@@ -114,7 +114,7 @@ class Probe:
             # Two bars in a row cannot both end a week or a month, where a resampling is right.
             bars = np.array([*spread[::-1], spread[0] + 1, _EARLY_BAR]).clip(0, len(market) - 2)
             trials = [(market, bars)]
-            if any(map(_is_own, features)) or transform:
+            if any(map(is_own, features)) or transform:
                 trials.append((whole, _telling_bars(compute([whole]), self.depth.dates)))
             for tried, bars in trials:
                 check = _checked(kind, name, compute, [tried], tried.time[bars], _INPUT_TOLERANCE)
@@ -204,7 +204,7 @@ def _checked(
 
 def _narrowed(market: Market, features: Sequence[Feature]) -> Market:
     """Without the extra columns that `features` cannot read, as each would have its future changed too."""
-    if any(map(_is_own, features)):
+    if any(map(is_own, features)):
         return market
     read = {part for part in parts_of(features) if isinstance(part, str)}
     return replace(market, columns={name: market.columns[name] for name in read & market.columns.keys()})
@@ -251,7 +251,7 @@ def _transforms(hint: Hint, learner: InputLearner, subject: Subject) -> list[Tra
     return asked
 
 
-def _is_own(thing: Any, beyond: type | tuple[()] = ()) -> bool:
+def is_own(thing: Any, beyond: type | tuple[()] = ()) -> bool:
     """Whether `thing` holds any code of the user's."""
     return any(
         package_of(part if inspect.isroutine(part) else type(part)) not in _LIBRARIES

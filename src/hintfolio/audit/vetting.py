@@ -1,10 +1,10 @@
 """The checks that every command makes around the engine, and the full audit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hintfolio.audit.columns import column_checks, is_from_outside
-from hintfolio.audit.leaks import FULL, Check, Probe, check_own_code
+from hintfolio.audit.leaks import FULL, Check, Probe, check_own_code, is_own
 from hintfolio.audit.plausibility import doubts_about_prices, doubts_about_skill, evenly, same_bar_warning
 from hintfolio.data.checks import TOO_GOOD, accepted_of
 from hintfolio.engine.engine import findings_of, plan_for, task_for
@@ -12,7 +12,10 @@ from hintfolio.engine.findings import Findings
 from hintfolio.engine.plan import Plan
 from hintfolio.engine.question import Question
 from hintfolio.engine.setup import Setup
+from hintfolio.errors import listed
 from hintfolio.evidence.verdict import Verdict
+from hintfolio.features.base import Feature
+from hintfolio.features.own import Column
 from hintfolio.learners.parts import features_of
 
 # A study tests its inputs on a sample of the symbols, and the audit on all.
@@ -40,15 +43,14 @@ def vetted(plan: Plan) -> Plan:
     share = _BARS_PROBED / (sum(map(len, markets)) * max(len(features), 1))
     probed = evenly(markets, max(share * len(markets), _FEWEST_SYMBOLS_PROBED))
     checks = column_checks(features, probed, plan.setup.data.published)
-    return replace(plan, suspicions=tuple(check.message for check in checks if check.outcome == "suspect"))
+    suspicions = tuple(check.message for check in checks if check.outcome == "suspect")
+    return replace(plan, suspicions=suspicions, notes=(*_idle_tables(plan, features), *plan.notes))
 
 
 def vetted_findings(plan: Plan) -> Findings:
     findings = findings_of(plan)
-    helping = [
-        findings.arms[name]
-        for name in {v.arm: None for v in findings.verdicts.values() if v.label == "helps"}
-    ]
+    names = dict.fromkeys(verdict.arm for verdict in findings.verdicts.values() if verdict.label == "helps")
+    helping = [findings.arms[name] for name in names]
     # Flawed prices matter only where they flattered an arm. They come first, as the cause of the rest.
     of_prices = next(filter(None, map(doubts_about_prices, helping)), [])
     doubts = next(filter(None, map(doubts_about_skill, helping or [findings.headline])), [])
@@ -78,6 +80,14 @@ def full_audit(plan: Plan) -> tuple[tuple[Check, ...], tuple[str, ...]]:
     if all(check.outcome == "passed" for check in checks if check.kind == "feature"):
         checks += column_checks(features_of(plan.learner), markets, plan.setup.data.published)
     return tuple(checks), tuple(market.symbol for market in probe.markets)
+
+
+def _idle_tables(plan: Plan, features: Sequence[Feature]) -> Iterator[str]:
+    """Without this note, a verdict could be taken for one on tables that played no part in it."""
+    offered = plan.setup.data.table_columns
+    named = {feature.name for feature in features if isinstance(feature, Column)} | set(plan.trading.columns)
+    if offered and named.isdisjoint(offered) and not is_own([plan.learner, *plan.question.hints]):
+        yield f"No input uses the side tables. Name a column of theirs among the `features`: {listed(offered)}."
 
 
 def _suspected(verdict: Verdict, reason: str) -> Verdict:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import tzinfo
 from pathlib import Path
@@ -31,7 +31,7 @@ class Data:
     zone: tzinfo | None
     has_posts: bool
     provenance: Provenance  # of the prices
-    published: frozenset[str]  # the tables' columns whose rows are known only once their period has ended
+    table_columns: Mapping[str, bool]  # by name: whether rows are known only once their period has ended
     read: tuple[str, ...]  # a line on each thing that was read from files
     warnings: tuple[str, ...]
 
@@ -80,15 +80,18 @@ class Data:
         joined = join_tables(markets, tables, calendar, zone)
         sources = (provenance, *map(Provenance.of, (posts, *tables)))
         read, warnings = tuple(s.summary for s in sources if s.summary), (*notes, *joined.notes)
-        return cls(
-            long, joined.markets, zone, posts is not None, provenance, joined.published, read, warnings
-        )
+        return cls(long, joined.markets, zone, posts is not None, provenance, joined.columns, read, warnings)
 
     @property
     def source(self) -> str:
         """The price file's name, as the start of a message."""
         paths = self.provenance.paths
         return f"{listed([Path(path).name for path in paths])}: " if paths else ""
+
+    @property
+    def published(self) -> set[str]:
+        """The columns that cannot hold their own period's return, as they come after it."""
+        return {name for name, is_published in self.table_columns.items() if is_published}
 
     def bar_time(self, start: object) -> np.datetime64 | None:
         """`start` in the terms of `Market.time`."""

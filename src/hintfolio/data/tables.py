@@ -26,7 +26,7 @@ _STOPPED = 3  # a column has stopped once it has been silent for so many times i
 @dataclass(frozen=True, eq=False)
 class Joined:
     markets: tuple[Market, ...]
-    published: frozenset[str]  # the columns whose every row is known only once its period has ended
+    columns: dict[str, bool]  # by name: whether every row is known only once its period has ended
     notes: tuple[str, ...]
 
 
@@ -35,10 +35,10 @@ def join_tables(
 ) -> Joined:
     """Give each market the tables' columns. A bar has the newest value that was known at its close."""
     if not tables:
-        return Joined(tuple(markets), frozenset(), ())
+        return Joined(tuple(markets), {}, ())
     added: dict[str, dict[str, Floats]] = {market.symbol: {} for market in markets}
     taken = {name for market in markets for name in (*market.columns, *market.bars)}
-    published, notes = set(), []
+    columns, notes = {}, []
     for number, given in enumerate(tables, 1):
         table = _SideTable.of(given, number)
         if clashes := taken & table.columns.keys():
@@ -55,9 +55,9 @@ def join_tables(
         if lacking := [symbol for symbol, own in rows.items() if not len(own)]:
             notes.append(f"{table.name} has no rows for {listed(lacking)}.")
         notes += table.stopped(max(market.time[-1] for market in markets))
-        published |= set(filter(table.is_published, table.columns))
+        columns |= {name: table.is_published(name) for name in table.columns}
     joined = (replace(market, columns={**market.columns, **added[market.symbol]}) for market in markets)
-    return Joined(tuple(joined), frozenset(published), tuple(notes))
+    return Joined(tuple(joined), columns, tuple(notes))
 
 
 @dataclass(frozen=True, eq=False)
