@@ -23,6 +23,8 @@ def assert_true_prices(prices):
     [
         {"adj_factor": SHARES * 7},
         {"CFACPR": 2.5 / SHARES},
+        {"factor": SHARES},
+        {"split_ratio": (SHARES / SHARES.shift()).fillna(1)},
         {"ajexdi": 2.5 / SHARES},
         {"adj_factor": 1 / SHARES},
         {"Adjustment Factor": (SHARES.shift() / SHARES).fillna(1)},
@@ -38,6 +40,10 @@ def test_a_factor_is_applied_once_and_the_right_way(saved, beside, step):
 
 def test_a_factor_that_is_already_in_the_prices_is_left_out(saved):
     assert_true_prices(read_prices(saved(RAW.mul(SHARES, axis=0).assign(adj_factor=SHARES).to_csv())))
+
+
+def test_a_ratio_that_is_called_factor_adjusts_nothing(saved):
+    assert_true_prices(read_prices(saved(RAW.mul(SHARES, axis=0).assign(factor=1 / TRUE).to_csv())))
 
 
 def test_factors_work_across_files_and_symbols(saved):

@@ -55,6 +55,7 @@ def test_faulty_instruments(saved, text, message):
     [
         "symbol,units\nES,-2\nGC,1.5\n",
         "ES,-2\nGC,1.5",
+        '{"ES": -2, "GC": 1.5}',
         "Ticker;Quantity\nES;2-\nGC;1,5\nTotal;-0,5\n",
         "Symbol,Side,Qty,Price\nES,Short,2,4000\nGC,Long,1,1900\nGC,Long,0.5,1950\n",
     ],

@@ -70,7 +70,7 @@ def test_a_library_file_gives_its_first_table(saved, text):
 
 
 def test_returns_by_symbol_become_prices_and_keep_their_extras(saved):
-    path = saved("permno,date,ret,bm\n7,20240131,0.5,1\n8,20240131,-0.5,2\n7,20240229,0.5,3\n")
+    path = saved("permno,date,ret,bm\n7,20240131,0.5,1\n8,20240131,-0.5,2\n8,20240229,C,\n7,20240229,0.5,3\n")
     prices = read_prices(path, returns="fraction", extra="bm")
     assert prices[["symbol", "close", "bm"]].to_numpy().tolist() == [
         ["7", 150, 1],

@@ -146,3 +146,14 @@ def test_bars_are_called_by_their_length(saved, step, spelling, name):
     prices = read_prices(saved("date,close\n" + "".join(f"{day:{spelling}},1.5\n" for day in days)))
     assert list(prices["time"]) == list(days)
     assert f"14 {name} bars" in prices.attrs["source"]["summary"]
+
+
+@pytest.mark.parametrize(("header", "joint"), [("time", " "), ("time,timezone", ",")])
+def test_each_row_can_name_its_own_zone(saved, header, joint):
+    rows = [
+        f"2024-01-15 {hour}:30{joint}{zone},{zone[:2]},1"
+        for zone in ("America/New_York", "Asia/Tokyo")
+        for hour in (10, 11)
+    ]
+    prices = read_prices(saved("\n".join([f"{header},symbol,close", *rows])), tz="UTC")
+    assert list(prices["time"].dt.hour) == [1, 2, 15, 16]

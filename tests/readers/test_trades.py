@@ -79,3 +79,10 @@ def test_trades_that_overlap_or_stay_open(saved):
 def test_faulty_trades(saved, row, message):
     with pytest.raises(InputError, match=f"row 2: .*{message}"):
         read_positions(saved(f"side,entry_date,exit_date\n{row}\n"))
+
+
+def test_trades_within_one_bar_are_counted_or_refused(saved):
+    text = "entry_date,exit_date\n2024-01-02,2024-01-05\n2024-01-08,2024-01-08\n"
+    assert "skipped 1 within one bar" in read_positions(saved(text)).attrs["source"]["summary"]
+    with pytest.raises(InputError, match="2 of its 3 trades end on the bar"):
+        read_positions(saved(text + "2024-01-09,2024-01-09\n"))

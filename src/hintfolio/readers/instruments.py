@@ -106,18 +106,22 @@ def _texts(table: RawTable, place: int, role: str) -> list[str | None]:
 
 
 def _held(table: RawTable, reading: Reading) -> pd.Series:
+    table = _without_total(table)
     if not len(table):  # an account that holds nothing
         return pd.Series(dtype=float)
     symbol, units, side = (names.find(table, role, reading.columns) for role in ("symbol", "units", "side"))
     if not table.has_header and len(table.names) == 2 and not reading.columns:
         symbol, units = 0, 1
+    numbers = Numbers(table, reading.options.get("decimal"))
+    places = range(len(table.names))
+    if symbol is None and table.has_header and len(table) == 1 and all(map(numbers.holds, places)):
+        return pd.Series([numbers.read(place, np.ones(1, bool))[0] for place in places], table.names)
     if symbol is None:
         raise table.lacking("the symbol", "symbol")
     if units is None:
         raise table.lacking("the number of units held", "units")
-    table = _without_total(table)
     symbols = _symbols(table, symbol)
-    held = Numbers(table, reading.options.get("decimal")).read(units, symbols != "")
+    held = numbers.read(units, symbols != "")
     if (is_nameless := (symbols == "") & (np.nan_to_num(held) != 0)).any():
         raise table.fault(first(is_nameless), units, "is held of no symbol. Fill it in, or remove the row.")
     if side is not None:

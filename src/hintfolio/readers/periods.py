@@ -53,7 +53,21 @@ def period_ends(times: Times) -> Times:
     A date that could open its period or close it is taken to open it, so that nothing is known too soon.
     """
     times = times.astype("M8[us]")
-    dates, step = times.astype("M8[D]"), usual_step(times)
+    distinct, step = np.unique(times), usual_step(times)
+    if len(distinct) == 1 and distinct[0] == distinct[0].astype("M8[M]"):
+        step = 31 * DAY
+    ends = _ends_at(step, times)
+    # A long history can be quarterly in its early years, and monthly since.
+    gaps = np.diff(distinct)
+    nearest = np.minimum(np.append(gaps, gaps[-1:]), np.append(gaps[:1], gaps))
+    if len(coarse := distinct[: len(nearest)][nearest > max(2 * step, 5 * DAY)]) > 1:
+        rows = np.isin(times, coarse)
+        ends[rows] = np.maximum(ends[rows], period_ends(times[rows]))
+    return ends
+
+
+def _ends_at(step: np.timedelta64, times: Times) -> Times:
+    dates = times.astype("M8[D]")
     if step < 20 * np.timedelta64(1, "h"):
         return times + step - TICK
     months = round(step / DAY / _DAYS_A_MONTH)

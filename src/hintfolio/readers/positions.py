@@ -93,7 +93,8 @@ def _blocks(table: RawTable, reading: Reading, asked: str) -> list[Block]:
     if found := held_place(rows.numbers, columns, asked, rows.times.stamps.local, rows.labels[0]):
         role, place = found
         rows.describe({role: [place]})
-        holding = names.find(table, "holding", columns) if role == "position" else None
+        holdings = filter(rows.numbers.holds, names.ranked(table.names, "holding"))
+        holding = next(holdings, None) if role == "position" else None
         return [block(None, {role: place, "holding": holding, "score": names.find(table, "score", columns)})]
     is_long = rows.symbol is not None
     places = symbol_places(rows.numbers, rows.free, is_long, asked)

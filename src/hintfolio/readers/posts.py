@@ -119,7 +119,8 @@ def _posts(table: RawTable, reading: Reading) -> pl.DataFrame:
     taken = {place for found in places.values() for place in found}
     scores = _scores(table, reading, taken, times.stamps.is_read)
     if not places["text"] and not places["title"] and not scores:
-        raise table.lacking("the posts' text", "text")
+        error = table.lacking("the posts' text", "text")
+        raise InputError(f"{error} If it has only your own scores, name them in `scores`.")
     reading.describe(table, places | {"scores": [table.named(name) for name in scores]})
     text = _text(table, places["title"], places["text"])
     is_dated = times.stamps.is_read

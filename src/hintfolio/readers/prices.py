@@ -20,7 +20,7 @@ from hintfolio.readers.symbols import match_symbols, name_list
 
 _RANGE = ("open", "high", "low")
 _PRICES = (*_RANGE, "close")
-_FACTOR = "adjustment factor"  # a name that no extra column is likely to have
+_FACTOR, _VAGUE_FACTOR = "adjustment factor", "vague_factor"  # names that no extra column is likely to have
 _OWN = ("time", "symbol", *_PRICES, "volume")
 
 
@@ -154,12 +154,13 @@ def _with_factors(series: MergedRows, reading: Reading) -> dict[str, Floats]:
     values = dict(series.values)
     raw = values.pop("raw_close", None)
     raw = values["close"] if raw is None else np.where(np.isnan(raw), values["close"], raw)
-    if (
-        _FACTOR in values
-        and ((scale := price_scale(values["close"], values.pop(_FACTOR), series.codes)) != 1).any()
-    ):
-        reading.note("adjusted the prices by their factor")
-        values |= {name: values[name] * scale for name in _PRICES if name in values}
+    for name, presumed in ((_FACTOR, 1), (_VAGUE_FACTOR, 0)):
+        if name not in values:
+            continue
+        scale = price_scale(values["close"], values.pop(name), series.codes, presumed)
+        if (scale != 1).any():
+            reading.note("adjusted the prices by their factor")
+            values |= {price: values[price] * scale for price in _PRICES if price in values}
     return values if raw is values["close"] or (raw == values["close"]).all() else values | {"raw_close": raw}
 
 

@@ -17,6 +17,7 @@ from hintfolio.readers.symbols import tidy_symbol
 
 _UNITS = ("fraction", "percent", "log")
 _MISSING = (-99.99, -999)  # as Kenneth French's library marks them
+_CRSP_MISSING = (-44, -55, -66, -77, -88, -99)  # some exports have the letters A to E in their place
 
 
 def read_returns(
@@ -82,9 +83,9 @@ def return_blocks(rows: DatedRows, unit: str | None) -> list[Block]:
     rows.describe({"return": places})
     blocks = []
     for place in places:
-        values = rows.numbers.read(place, rows.is_dated)
-        values = np.where(np.isin(values, _MISSING), np.nan, values)
-        dated = rows.is_dated
+        dated, is_crsp = rows.is_dated, bool(names.ranked(table.names, "permanent"))
+        values = rows.numbers.read(place, dated & ~table.matches(place, "^[a-e]$") if is_crsp else dated)
+        values = np.where(np.isin(values, _CRSP_MISSING if is_crsp else _MISSING), np.nan, values)
         own_unit = unit or unit_of(table, place, values[dated], rows.times.stamps.local[dated])
         if not unit:
             rows.reading.note(f"took the numbers for {own_unit.replace('log', 'log return')}s")

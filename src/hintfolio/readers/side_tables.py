@@ -14,7 +14,7 @@ from hintfolio.readers.dated_rows import DatedRows
 from hintfolio.readers.files import Paths
 from hintfolio.readers.infer import names
 from hintfolio.readers.infer.symbol_column import coded
-from hintfolio.readers.infer.time_column import find_time_column
+from hintfolio.readers.infer.time_column import find_time_column, holds_times
 from hintfolio.readers.periods import parse_lag, period_ends
 from hintfolio.readers.plain_text import printable
 from hintfolio.readers.reading import Reading
@@ -121,7 +121,9 @@ def _rows(table: RawTable, reading: Reading) -> pd.DataFrame:
 
 def _is_label(table: RawTable, place: int) -> bool:
     """Whether the column is part of a row's date or symbol, though it holds numbers."""
-    return names.plays(table.names[place], "period", "permanent", "time")
+    name = table.names[place]
+    is_time = names.fold(name) == "day" or (names.plays(name, "time") and holds_times(table, place))
+    return is_time or names.plays(name, "period", "permanent")
 
 
 def _with_one_date(table: RawTable, known_at: int | None) -> RawTable:

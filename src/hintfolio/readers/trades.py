@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Floats
+from hintfolio.errors import InputError
 from hintfolio.readers.cells import Columns, RawTable, first
 from hintfolio.readers.dated_rows import DatedRows
 from hintfolio.readers.infer import names
@@ -14,6 +15,7 @@ from hintfolio.readers.reading import Reading
 from hintfolio.readers.series import Block
 
 _LEG = r"^(entry|exit) (long|short)$"
+_FEW_TRADES = 0.05
 _SHORT, _LONG = r"^(short|sell|true|-1)", r"^(long|buy|false|[01])"
 
 
@@ -41,7 +43,9 @@ def trade_block(table: RawTable, reading: Reading) -> Block:
     codes, labels = rows.labels
     times = [fill.times.exact_times(reading.options.get("tz")) for fill in fills]
     kind = max((kind for _, kind in times), key=["daily", "naive", "zoned"].index)
-    keys = {"code": codes, "row": np.arange(len(table))}
+    numbers = np.arange(len(table))
+    is_numbered = legs is not None and names.fold(table.names[0]).startswith("trade")
+    keys = {"code": codes, "row": numbers, "trade": table.column(0).to_numpy() if is_numbered else numbers}
     changes = pd.concat(
         pd.DataFrame(keys | {"time": time, "change": fill.change, "price": _prices(rows, fill.price)})
         for (time, _), fill in zip(times, fills, strict=True)
@@ -51,6 +55,7 @@ def trade_block(table: RawTable, reading: Reading) -> Block:
     )
     prices = {"fill_price": net["price"].to_numpy()} if net["price"].notna().any() else {}
     position = np.sign(net.groupby("code")["change"].cumsum().to_numpy())
+    _require_bars_between(table, reading, changes)
     reading.note("took each trade as a full position from the time of its fill, whatever its size")
     return Block(
         f"{table.name}, {table.unit}",
@@ -61,6 +66,18 @@ def trade_block(table: RawTable, reading: Reading) -> Block:
         labels,
         {"position": position, "filled": np.ones(len(net)), **prices},
     )
+
+
+def _require_bars_between(table: RawTable, reading: Reading, changes: pd.DataFrame) -> None:
+    """A trade that ends on the bar on which it began leaves no position, so many such are refused."""
+    spans = changes.groupby(["code", "trade"])["time"].agg(["size", "nunique"])
+    count = int(((spans["size"] > 1) & (spans["nunique"] == 1)).sum())
+    if count > max(_FEW_TRADES * len(spans), 1):
+        raise InputError(
+            f"{table.name}: {count:,} of its {len(spans):,} trades end on the bar on which they began, so "
+            "positions cannot show them. Export the trades from shorter bars, or judge the account's returns."
+        )
+    reading.skip("within one bar", count)
 
 
 def _prices(rows: DatedRows, place: int | None) -> Floats | float:

@@ -16,7 +16,7 @@ from hintfolio.readers.infer.time_column import holds_times
 from hintfolio.readers.symbols import tidy_symbol
 
 FIELDS = ("open", "high", "low", "close", "adjusted", "volume", "carry", "factor", "divisor")
-_ADJUSTMENTS = ("adjusted", "factor", "divisor")
+_ADJUSTMENTS = ("adjusted", "factor", "divisor", "vague_factor")
 _LETTERS = dict(zip("ohlcv", ("open", "high", "low", "close", "volume"), strict=True))
 _JOINS = re.compile(r"""['"]?, ['"]?|[_.: ]""")
 
@@ -81,8 +81,12 @@ def _by_name(numbers: Numbers, columns: Columns, free: list[int]) -> dict[str, i
         fields = [field for field in FIELDS if field not in _ADJUSTMENTS or field in columns]
     else:
         fields = list(FIELDS)
+    if "close" not in columns and names.ranked(table.names, "close"):
+        fields.append("vague_factor")
     found = {field: names.find(table, field, columns) for field in fields}
     places = {f: place for f, place in found.items() if place is not None and (f in columns or place in free)}
+    if "vague_factor" in places and not table.column(places["vague_factor"]).dtype.is_float():
+        del places["vague_factor"]
     folded = [names.fold(name) for name in table.names]
     if set("ohlc") <= set(folded) and len(folded) < 12:  # in a wide file these are tickers
         places = {
@@ -234,7 +238,7 @@ def _wide(
     if not kept or is_bars or kept == tickers or (is_long and len(kept) > 1):
         raise table.lacking("the closing price", "close")
     if len(kept) == 1:
-        others = {field: place for field, place in places.items() if field in ("volume", "carry")}
+        others = {field: place for field, place in places.items() if field not in ("open", "high", "low")}
         return [Quote(None if is_long else tidy_symbol(table.names[kept[0]]), {"close": kept[0], **others})]
     bars = _as_bars(numbers, kept[:4], times) if 4 <= len(kept) <= 12 else {}
     if bars and _touch(numbers, [bars["open"], bars["close"]]):

@@ -45,7 +45,7 @@ def unit_of(table: RawTable, place: int, values: Floats, times: Times) -> str:
         return "fraction"
     is_smooth = known.min() > 0 and np.median(np.abs(np.diff(np.log(known), prepend=np.log(known[0])))) < 0.1
     is_named_so = names.plays(name, "worth", "adjusted", "close")
-    if is_smooth and (is_named_so or known[0] == 1 or known.min() > 5):
+    if is_smooth and (is_named_so or known[0] == 1 or known.min() > 5) and not names.plays(name, "return"):
         return "value"
     # As fractions these move by under 100% a year, so as percents they would move by under 1%.
     size, years = np.sqrt(np.mean(known**2)), usual_step(times) / DAY / 252

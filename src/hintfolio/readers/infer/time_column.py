@@ -18,6 +18,7 @@ from hintfolio.readers.periods import DAY, TICK
 from hintfolio.readers.plain_text import printable
 
 _PACKED_CLOCK = re.compile(r"[0-9]{1,6}(\.0)?")  # 93000
+_ZONE = re.compile(r"(?:^|\s)([A-Za-z]{2,}/[A-Za-z][\w/+-]+|UTC)\s*$")
 _ROUNDED = re.compile(r"[0-9][.,][0-9]{1,5}E\+[0-9]+")
 
 
@@ -116,13 +117,23 @@ def find_time_column(
     if not stamps.is_read.any():
         times.require(table.column(place).is_not_null().to_numpy())
         raise table.lacking("the time", "time")
-    zone, *others = {
-        cell.rpartition(" ")[2] for cell in (table.sample(place, FEW_CELLS) if is_text else ())
-    } or {""}
-    if stamps.offset is None and not others and "/" in zone and zone.casefold() in _zones():
-        east = stamps.local - times.instants(stamps.is_read, zone_named(zone), is_later=True)
-        return replace(times, stamps=replace(stamps, offset=east / np.timedelta64(1, "s")))
-    return times
+    return _in_named_zones(times) if stamps.offset is None and stamps.has_clock.any() else times
+
+
+def _in_named_zones(times: TimeColumn) -> TimeColumn:
+    """The times with their offsets, where a zone such as Asia/Tokyo follows each or has its own column."""
+    table, stamps = times.table, times.stamps
+    place = next(iter(names.ranked(table.names, "zone")), times.places[-1])
+    if table.column(place).dtype != pl.String or not any(map(_ZONE.search, table.sample(place, FEW_CELLS))):
+        return times
+    written = table.column(place).str.extract(_ZONE.pattern)
+    offset = np.full(len(table), np.nan)
+    for zone in written.drop_nulls().unique():
+        if zone.casefold() in _zones():
+            rows = (written == zone).fill_null(False).to_numpy() & stamps.is_read
+            east = stamps.local - times.instants(rows, zone_named(zone), is_later=True)
+            offset[rows] = east[rows] / np.timedelta64(1, "s")
+    return times if np.isnan(offset).all() else replace(times, stamps=replace(stamps, offset=offset))
 
 
 def _with_whole_dates(table: RawTable) -> RawTable:
@@ -213,7 +224,7 @@ def _time_place(table: RawTable, date_format: str | None) -> int:
 
 
 def _is_period(cell: str) -> bool:
-    return "month" in spellings.readings(cell.lower().removesuffix(".0"))
+    return spellings.is_time(cell) or "month" in spellings.readings(cell.lower().removesuffix(".0"))
 
 
 def _is_number(cell: str) -> bool:
