@@ -16,7 +16,7 @@ _LEADERS, _MOST_ROWS, _MOST_IN_SUMMARY = 5, 1000, 10_000
 _COLUMNS: wording.Columns = metrics.columns(*metrics.RETURN_AND_RISK) | {
     "effect": ("effect a year", wording.signed),
     "t": ("t", wording.number),
-    "p": ("corrected p", lambda p: wording.number(p, 3)),
+    "p": ("corrected p", wording.p_alone),
 }
 
 
@@ -25,9 +25,9 @@ def search_sentence(findings: Findings) -> str:
         return ""
     earned = wording.gain(findings[BEST_SO_FAR].metrics.yearly_return)
     return (
-        f"The best of the {counted(search.size, 'variant')} is {search.best}, picked with hindsight. Holding "
-        f'each month the one that had done best until then ("{BEST_SO_FAR}") {earned} a year, which is what '
-        "the search would really have earned."
+        f"The best of the {counted(search.size, 'variant')} is {search.best}. Without hindsight, switching "
+        f'each month to the best until then ("{BEST_SO_FAR}") {earned} a year: that is what the search '
+        "would really have earned."
     )
 
 
