@@ -141,14 +141,14 @@ def test_printing_a_result_imports_nothing_that_only_a_page_needs():
 
 def test_a_record_of_returns_is_told_without_trades_or_costs():
     rng, months = np.random.default_rng(0), pd.date_range("2000-01-31", periods=180, freq="ME")
-    returns = pd.Series(np.r_[rng.normal(0.01, 0.03, 120), np.full(60, -0.01)], months)
+    returns = pd.Series(np.r_[rng.normal(0.01, 0.03, 120), np.tile([-0.1, 0.1], 30)], months)
     benchmark = pd.Series(1 + rng.normal(0, 0.03, 180), months, name="SPY").cumprod()
     for result in (
         hf.Study().evaluate(returns=returns),
         hf.Study(benchmark=benchmark).evaluate(returns=returns),
     ):
         assert "Tested: your record of returns, from January 2000 to December 2014." in printed(result)
-        assert "In the last 5 years, the record lost 11.4% a year" in printed(result)
+        assert "In the last 5 years, the record lost 5.9% a year" in printed(result)  # 0.99 ** 6
         assert not re.search("fill|turnover|holding|buy and hold", words(report_html(result)) + str(result))
     assert "; SPY " in first_screen(result)
 
@@ -167,4 +167,17 @@ def test_with_posts_their_answer_comes_first():
     result = hf.Study(prices, posts=posts, calendar="XNYS", learner=hf.Tone()).run()
     assert "reading the posts" in Opening.of(result).headline.lower()
     text = first_screen(result)
-    assert text.index(result.summary()["reading"]["sentence"]) < text.index("buy and hold")
+    assert text.lower().index("reading the posts") < text.index("buy and hold")
+    assert result.summary()["reading"]["sentence"] in text
+
+
+def test_a_return_that_comes_from_leverage_is_set_against_its_risk():
+    prices = hf.datasets.simulate_market(600, drift=0.2)
+    weights = prices[["time", "symbol"]].assign(weight=3.0)
+    text = printed(hf.Study(prices).evaluate(weights=weights))
+    assert "Tested: your own weights" in text
+    ours, held = map(
+        float, re.search(r"more risk than buy and hold: \D*([\d.]+)% against ([\d.]+)%", text).groups()
+    )
+    assert ours / held == pytest.approx(3, rel=0.05)
+    assert re.search(r"leveraged, (2\.9|3\.0) times", text)

@@ -17,6 +17,7 @@ from hintfolio.report.wording import capital, gain, joined
 
 _HINTS_NAMED, _SYMBOLS_NAMED = 3, 4
 _LATE_YEARS = 5
+_UNLIKE_RISKS = 1.3  # the ratio of two volatilities
 
 
 def tested(findings: Findings) -> str:
@@ -62,6 +63,22 @@ def made(findings: Findings) -> str:
         told = capital("; ".join(f"with {label} it {gain(rates[label])}" for label in hinted)) + "."
     held = f" {capital(held[2:])}." if held else ""
     return f"With no hint the strategy {gain(rates[plain])} a year after costs. {told}{held}"
+
+
+def risk(findings: Findings) -> Iterator[str]:
+    """Returns at very different risks cannot be compared as they stand."""
+    cast = Cast(findings)
+    if cast.hold is None or len(cast.judged) > 1:
+        return
+    ours, held = findings.headline.metrics, cast.hold.metrics
+    low, high = sorted([ours.volatility, held.volatility])
+    if low > 0 and high > _UNLIKE_RISKS * low:
+        yield (
+            f"{capital(cast.subject)} took {'less' if ours.volatility == low else 'more'} risk than "
+            f"{cast.label(cast.hold)}: a volatility of {wording.percent(ours.volatility)} against "
+            f"{wording.percent(held.volatility)}, for a Sharpe ratio of {wording.number(ours.sharpe)} "
+            f"against {wording.number(held.sharpe)}."
+        )
 
 
 def lately(findings: Findings) -> Iterator[str]:

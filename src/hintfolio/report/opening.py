@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,6 +17,7 @@ from hintfolio.report.text_section import reading_sentence
 from hintfolio.report.wording import capital
 
 _DOUBTS_SHOWN = 3
+_SUSPECT = "Suspect: do not rely on this result."
 
 
 @dataclass(frozen=True)
@@ -32,26 +32,21 @@ class Opening:
     def of(cls, findings: Findings) -> Opening:
         verdicts = in_order(findings)
         name, first = next(iter(verdicts.items()))
-        headline, tone, money = wording.short_answer(name, first), str(first.label), narrative.made(findings)
-        is_suspect = any(verdict.label == "suspect" for verdict in verdicts.values())
-        if is_suspect:
-            headline, tone = "Suspect: do not rely on this result.", "suspect"
-        elif compares_several(findings):
-            headline, tone = wording.tally(verdicts), ""
-        if is_suspect or findings.suspicions:
-            money = f"On paper only: {money[0].lower()}{money[1:]}"
-        elif findings.command != "compare" and name != "posts":
-            headline = re.sub("[Tt]he strategy's", lambda its: "Its" if its.start() == 0 else "its", headline)
-            headline, money = f"{money} {headline}", ""
-        found = [] if findings.suspicions else [reading_sentence(findings)]
-        sentences = [
-            *found,
-            money,
-            search_sentence(findings),
-            *narrative.lately(findings),
-            *narrative.ruins(findings),
-        ]
-        blocks = [*_doubts(findings), *map(Text, filter(None, sentences))]
+        answer, tone, money = wording.short_answer(name, first), str(first.label), narrative.made(findings)
+        if compares_several(findings):
+            answer, tone = wording.tally(verdicts), ""
+        if any(verdict.label == "suspect" for verdict in verdicts.values()):
+            headline, tone, sentences = _SUSPECT, "suspect", [_on_paper(money)]
+        elif findings.suspicions:
+            headline, sentences = answer, [_on_paper(money)]
+        elif findings.command == "compare":
+            headline, sentences = answer, [money, *_context(findings)]
+        elif first.against == "shifted-posts":
+            headline, sentences = f"{answer} {money}", list(_context(findings))
+        else:
+            answer = answer.replace("The strategy's", "Its").replace("the strategy's", "its")
+            headline, sentences = f"{money} {answer}", list(_context(findings))
+        blocks = [*_doubts(findings), *map(Text, filter(None, [*sentences, *narrative.ruins(findings)]))]
         return cls(narrative.tested(findings), headline, tone, blocks, list(_luck(findings)))
 
 
@@ -63,6 +58,19 @@ def in_order(findings: Findings) -> dict[str, Verdict]:
 
 def compares_several(findings: Findings) -> bool:
     return findings.command == "compare" and len(findings.verdicts) > 1
+
+
+def _on_paper(money: str) -> str:
+    return f"On paper only: {money[0].lower()}{money[1:]}"
+
+
+def _context(findings: Findings) -> Iterator[str]:
+    """What a reader needs to weigh the headline's figures."""
+    if reading := findings.reading:
+        is_wasted = reading.label == "left-to-trade" and findings.headline.metrics.total_return <= 0
+        yield reading_sentence(findings) + (" This strategy made no money from it." if is_wasted else "")
+    yield search_sentence(findings)
+    yield " ".join([*narrative.risk(findings), *narrative.lately(findings)])
 
 
 def _doubts(findings: Findings) -> Iterator[Block]:

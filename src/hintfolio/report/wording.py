@@ -75,7 +75,7 @@ def headline(name: str, verdict: Verdict) -> str:
     """The verdict, in a sentence that can stand alone."""
     subject, _ = sides(name, verdict)
     if verdict.label == "suspect":
-        return f"Suspect: do not rely on the result for {subject}. {capital(verdict.reason)}".strip()
+        return f"{short_answer(name, verdict)} {verdict.reason}".strip()
     if not verdict.testable:
         return (
             f"Inconclusive: there is too little to judge {subject} on. A verdict needs {FEWEST_BARS} test "
@@ -93,11 +93,13 @@ def short_answer(name: str, verdict: Verdict) -> str:
     """The verdict with no figure, for a headline that has figures of its own."""
     subject, _ = sides(name, verdict)
     if verdict.label == "suspect":
-        return "Suspect: do not rely on this result."
+        return f"Suspect: do not rely on the result for {subject}."
     if not verdict.testable:
         return f"There is too little to judge {subject} on."
     if verdict.label == "inconclusive":
-        effect = subject if name == "alpha" else f"the effect of {subject}"
+        effect = (
+            subject if name == "alpha" or verdict.against == "mean-position" else f"the effect of {subject}"
+        )
         return f"Inconclusive: {effect} cannot be told from luck."
     return f"{_finding(name, verdict)}, and that is unlikely to be luck."
 
