@@ -38,13 +38,13 @@ def test_compare_prints_the_verdict_first_and_saves_what_python_gives(rates, cap
     ]
     assert main([*command, "--json", "--out", "out"]) == 0
     printed = json.loads(capsys.readouterr().out)
-    learner, trading = hf.Net(committee=2, epochs=20), hf.Trading(fill="close")
+    learner, trading = hf.Auto(committee=2, epochs=20), hf.Trading(fill="close")
     study = hf.Study(hf.read_prices(rates, invert=True), learner=learner, trading=trading, seed=3)
     result, out = study.compare(hf.Symmetry()), rates.parent / "out"
     assert printed == result.summary() == json.loads((out / "summary.json").read_text())
     assert {"study.toml", "report.html", "trades.csv", "returns.csv"} < {path.name for path in out.iterdir()}
     saved = pd.read_csv(out / "positions.csv", parse_dates=["time"], converters={"score": float})
-    assert list(saved) == ["time", "symbol", "arm", "score", "position"]
+    assert list(saved) == ["time", "symbol", "arm", "score", "position", "holding"]
     scores = saved[saved["arm"] == "symmetry"].pivot(index="time", columns="symbol", values="score")
     assert (scores.to_numpy() == result["symmetry"].scores.to_numpy()).all()
     assert main(command) == 0

@@ -50,7 +50,7 @@ CASES = {
         {},
     ),
     "panel": (hf.Panel(60), [], {"sizing": "scaled"}),
-    "auto": (hf.Auto(committee=2, schedule=GROWING), [hf.Symmetry()], {}),
+    "auto": (hf.Auto(committee=2, schedule=GROWING, pooled=False), [hf.Symmetry()], {}),
     "auto, pooled": (hf.Auto(committee=2, schedule=GROWING, pooled=True), [hf.Odd()], {"long_only": True}),
     "blend": (hf.Blend([hf.Net(**SMALL), hf.Rules(3)]), [hf.Symmetry()], {}),
 }
@@ -78,9 +78,9 @@ def strategy(case, prices, **settings):
 
 
 def assert_same(arm, other, rows=slice(None)):
-    for ours, theirs in ((arm.positions, other.positions), (arm.scores, other.scores)):
-        frames = (frame.loc[rows].dropna(axis=1, how="all") for frame in (ours, theirs))
-        assert_frame_equal(*frames, check_exact=True, check_freq=False)
+    for name in ("scores", "positions", "holdings"):
+        frames = (getattr(each, name).loc[rows].dropna(axis=1, how="all") for each in (arm, other))
+        assert_frame_equal(*frames, atol=1e-12 * (name == "holdings"), rtol=0, check_freq=False)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -122,9 +122,13 @@ def test_a_pooled_model_sees_nothing_of_another_symbol_on_the_same_date():
 
 
 def test_other_symbols_do_not_change_an_unpooled_one():
-    prices = bars(0)
-    alone = strategy("auto", prices[prices["symbol"] == "B"]).scores["B"]
-    assert alone.equals(strategy("auto", prices).scores["B"].dropna())
+    """With no hints, that is: their trust is pooled even where the learning is not."""
+    prices, learner = bars(0), CASES["auto"][0]
+    alone, among = (
+        hf.Study(some, learner=learner).run()["strategy"].scores["B"].dropna()
+        for some in (prices[prices["symbol"] == "B"], prices)
+    )
+    assert alone.equals(among)
 
 
 @pytest.mark.parametrize(
@@ -161,5 +165,5 @@ def test_posts_between_a_fixing_and_midnight_earn_nothing_by_default():
     )
     assert (default.fills, default.verdict.label) == ({"next-close": 1}, "inconclusive")
     assert any('fill="next-open"' in note for note in default.warnings)
-    assert (asked.fills, asked.verdict.label) == ({"next-open": 1}, "helps")
+    assert (asked.fills, asked.verdict.label) == ({"next-open": 1}, "suspect")
     assert hf.Study(prices, calendar="24/5", learner=hf.MovingAverage()).run().fills == {"next-open": 1}

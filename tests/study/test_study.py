@@ -67,7 +67,7 @@ def test_a_symbol_with_too_few_bars_is_left_out_and_named():
 def test_degenerate_prices_give_a_result_that_says_nothing(prices, learner, tmp_path):
     result = hf.Study(prices, learner=learner, trading=hf.Trading("0bp")).run(hf.Symmetry())
     assert np.isfinite(result["strategy"].positions).all().all()
-    assert str(result).startswith("Inconclusive")
+    assert "inconclusive" in str(result).lower()
     assert json.loads((result.save(tmp_path) / "summary.json").read_text())["verdict"]["p"] == 1
 
 
@@ -123,11 +123,12 @@ def test_a_users_code_cannot_change_the_prices_or_the_inputs():
         hf.Study(LONG, learner=NET).run(Doubling())
 
 
-def test_a_column_that_knows_the_future_is_called_out_below_the_verdict():
+def test_a_column_that_knows_the_future_makes_the_verdict_suspect():
     centred = WIDE["SIM1"].pct_change().rolling(7, center=True).mean()
     prices = WIDE["SIM1"].to_frame("close").assign(smooth=centred)
-    lines = str(hf.Study(prices, learner=hf.Net(committee=2, features="smooth")).run()).splitlines()
-    assert lines[1].startswith('Beware: "smooth" predicts too well')
+    result = hf.Study(prices, learner=hf.Net(committee=2, features="smooth")).run()
+    assert result.verdict.label == "suspect"
+    assert '"smooth" predicts too well' in str(result)
 
 
 def test_an_input_with_no_values_is_named_as_the_cause():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Annotated, Any
@@ -49,14 +49,9 @@ class Output:
 
             print(to_json(all_with_flags(result.summary())))
         else:
-            show(_with_flags_in_notes(result))
+            show(result)
         if self.out:
             complain(f"Saved in {self.out}.", prefix="")
-
-
-def _with_flags_in_notes(result: Any) -> Any:
-    notes = {name: getattr(result, name) for name in ("warnings", "suspicions") if hasattr(result, name)}
-    return replace(result, **{name: tuple(all_with_flags(own)) for name, own in notes.items()})
 
 
 def show(renderable: Any) -> None:
@@ -69,11 +64,20 @@ def show(renderable: Any) -> None:
 
 def console() -> Console:
     from rich.console import Console
+    from rich.text import Text
+
+    class WithFlags(Console):
+        """Spells each setting as its flag, before the text is wrapped."""
+
+        def render(self, renderable: Any, options: Any = None) -> Any:
+            if isinstance(renderable, Text) and "`" in renderable.plain:
+                renderable = Text(with_flags(renderable.plain), renderable.style)
+            return super().render(renderable, options)
 
     # A console that cannot write a character shows its escape, which beats losing the result.
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    return Console()
+    return WithFlags()
 
 
 def complain(message: str, prefix: str = "hintfolio: ") -> None:
