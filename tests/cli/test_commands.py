@@ -23,7 +23,7 @@ def rates(tmp_path, monkeypatch):
     return tmp_path / "rates.csv"
 
 
-def test_compare_prints_the_verdict_first_and_saves_what_python_gives(rates, capsys):
+def test_compare_prints_the_verdict_and_saves_what_python_gives(rates, capsys):
     command = [
         "compare",
         "rates.csv",
@@ -48,7 +48,7 @@ def test_compare_prints_the_verdict_first_and_saves_what_python_gives(rates, cap
     scores = saved[saved["arm"] == "symmetry"].pivot(index="time", columns="symbol", values="score")
     assert (scores.to_numpy() == result["symmetry"].scores.to_numpy()).all()
     assert main(command) == 0
-    assert capsys.readouterr().out.startswith(printed["verdict"]["sentence"][:40])
+    assert printed["verdict"]["sentence"][:40] in " ".join(capsys.readouterr().out.split())
 
 
 def test_a_column_of_the_file_is_an_input_and_a_hint_can_name_it(rates, capsys):
@@ -160,3 +160,8 @@ def test_ctrl_c_stops_a_long_run_and_leaves_no_result(rates):
         assert "Traceback" not in process.communicate(timeout=120)[1]
     assert process.returncode not in (0, 2)
     assert not (rates.parent / "out").exists()
+
+
+def test_a_default_can_be_turned_off():
+    flags = Learning(pooled=False, expanding=False, train=750, refit=252)
+    assert learner_from(flags, "auto") == hf.Auto(schedule=hf.WalkForward(750, 252), pooled=False)

@@ -1,6 +1,6 @@
 """The groups of flags that commands share. Flags carry the Python names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,8 @@ from cyclopts import Parameter
 
 def given(options: Any) -> dict[str, Any]:
     """The flags that were passed, by their Python names."""
-    return {name: value for name, value in vars(options).items() if value is not None and value is not False}
+    pairs = ((field, getattr(options, field.name)) for field in fields(options))
+    return {field.name: value for field, value in pairs if value is not field.default}
 
 
 def items(listed: str | None) -> list[str]:
@@ -95,14 +96,14 @@ class Learning:
     """What a network is trained on."""
     features: list[str] | None = None
     """The inputs; repeat it for several: `trend`, `returns:21`, `column:vix` or `file.py:name`."""
-    pooled: bool = False
-    """Train one model on all symbols."""
+    pooled: Annotated[bool | None, Parameter(negative="--no-pooled")] = None
+    """Train one model on all symbols, as auto and bayes do by default, or one for each."""
     train: int | None = None
     """Bars in the training window."""
     refit: int | None = None
     """Bars between refits."""
-    expanding: bool = False
-    """Keep all earlier bars in the window."""
+    expanding: Annotated[bool | None, Parameter(negative="--no-expanding")] = None
+    """Keep all earlier bars in the window, as auto and bayes do by default, or only the last --train."""
 
 
 @Parameter(name="*", group="Trading")

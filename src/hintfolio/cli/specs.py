@@ -91,4 +91,5 @@ def _with(learner: Any, name: str, value: Any) -> Any:
 
 def _rescheduled(schedule: WalkForward, changes: dict[str, Any]) -> WalkForward:
     longest = schedule.longest and max(schedule.longest, changes.get("train", 0))
-    return replace(schedule, longest=longest, **changes)
+    rolling = {"longest": None, "growth": 0} if changes.get("expanding") is False else {"longest": longest}
+    return replace(schedule, **rolling, **changes)
