@@ -95,6 +95,7 @@ def with_weekends(prices):
         (lambda p: scaled(p, 100), [("unit", True)]),
         (lambda p: scaled(p, 0.01, stop=301), [("spike", True)]),
         (lambda p: scaled(p, 2, stop=302), [("spike", True)]),
+        (lambda p: scaled(p, 0.42, stop=310), [("spike", True)]),
         (lambda p: scaled(p, 1.15, stop=301), [("spike", False)]),
         (lambda p: scaled(p, 0.62), [("jump", False)]),
         (lambda p: p.drop(range(300, 320)), [("gap", False)]),

@@ -48,3 +48,10 @@ def test_a_lag_cannot_look_ahead_or_lack_its_unit(lag):
 )
 def test_a_dated_series_is_joined_as_of_each_bar(make, expected):
     assert values(hf.Function(lambda market: make(market.frame["x"]))) == expected
+
+
+def test_among_intraday_bars_a_date_counts_from_its_end():
+    time = pd.to_datetime(["2024-01-29 10:00", "2024-01-29 15:00", "2024-01-30 10:00"]).to_numpy("M8[us]")
+    daily = pd.Series([1.0, 2.0], DAYS[:2])
+    (made,) = hf.Function(lambda market: daily).inputs(Market("A", time, np.ones(3))).values()
+    np.testing.assert_array_equal(made, [np.nan, np.nan, 1])

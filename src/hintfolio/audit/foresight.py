@@ -149,14 +149,14 @@ def misdating(series: Sequence[tuple[Floats, Future]], longer_than: float = 0) -
 
 def _at_one_lead(values: Floats, future: Future) -> str | None:
     coming, steps = np.append(future.surprises[1:], np.zeros(_LEADS)), np.diff(values, prepend=np.nan)
-    bars = np.count_nonzero(np.isfinite(values))
+    bars = int(np.isfinite(values).sum())
     # Tomorrow's price gives itself away by its change, or beside today's, and not by its level.
     for form in (values, np.where(steps == 0, np.nan, steps), values / future.market.close):
-        scores, count = standardised(form), max(np.count_nonzero(np.isfinite(form)), 1)
+        scores, count = standardised(form), max(int(np.isfinite(form).sum()), 1)
         correlations = np.correlate(coming, scores) / count
         lead = int(np.abs(correlations).argmax())
         # Where the values are large just when the market is wild, chance goes further.
-        wildness = max(np.linalg.norm(scores * coming[lead : lead + len(form)]) / np.sqrt(count), 1)
+        wildness = max(float(np.linalg.norm(scores * coming[lead : lead + len(form)])) / count**0.5, 1)
         # What speaks on few bars may be right more often.
         limit = max(_LEAD_LIMIT * min(np.sqrt(bars / count), 2), _LEAD_ERRORS * wildness / np.sqrt(count))
         if abs(correlation := np.clip(correlations[lead], -1, 1)) > limit:

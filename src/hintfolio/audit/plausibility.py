@@ -67,7 +67,7 @@ def same_bar_warning(arm: Arm) -> Iterator[str]:
     agreed = bars = 0
     for market, held in zip(arm.markets, arm.book.positions, strict=True):
         sides = np.sign(held) * np.sign(market.log_returns[-len(held) :])
-        agreed, bars = agreed + np.count_nonzero(sides > 0), bars + np.count_nonzero(sides)
+        agreed, bars = agreed + int((sides > 0).sum()), bars + int((sides != 0).sum())
     if bars >= _FEWEST_BARS and agreed >= _SAME_BAR_AGREEMENT * bars:
         yield (
             f"These positions match the same bar's return {agreed / bars:.0%} of the time. A tool that "

@@ -87,7 +87,7 @@ def _idle_tables(plan: Plan, features: Sequence[Feature]) -> Iterator[str]:
     offered = plan.setup.data.table_columns
     named = {feature.name for feature in features if isinstance(feature, Column)} | set(plan.trading.columns)
     if offered and named.isdisjoint(offered) and not is_own([plan.learner, *plan.question.hints]):
-        yield f"No input uses the side tables. Name a column of theirs among the `features`: {listed(offered)}."
+        yield f"No input uses the side tables. Name a column of theirs in `features`: {listed(offered)}."
 
 
 def _suspected(verdict: Verdict, reason: str) -> Verdict:

@@ -53,7 +53,9 @@ def check_data(
     finding no longer blocks. A price at or below zero cannot be accepted, as it has no return.
     """
     markets = markets_of(prices[prices["close"].notna()])
-    return check_markets(markets, Provenance.of(prices), posts, accept, calendar=zone_of(prices) and calendar)
+    return check_markets(
+        markets, Provenance.of(prices), posts, accept, calendar=calendar if zone_of(prices) else None
+    )
 
 
 def check_markets(

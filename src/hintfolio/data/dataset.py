@@ -53,7 +53,8 @@ class Data:
         provenance = Provenance.of(prices)
         long, notes = _dated(long_prices(prices), calendar, stamps, end)
         zone = zone_of(long)
-        markets = _stamped(markets_of(long), zone and calendar, stamps, posts is not None)
+        hours = calendar if zone else None  # only times with a zone can be set beside a calendar's hours
+        markets = _stamped(markets_of(long), hours, stamps, posts is not None)
         if stamps is None and (ended := [market.symbol for market in markets if market.stamps == "end"]):
             notes.append(_END_STAMPS.format(listed(ended), calendar))
         if posts is not None and calendar is not None:
@@ -73,9 +74,7 @@ class Data:
             last = max(market.time[-1] for market in markets)
             Sessions.around(calendar, last, last)
         notes += _unless_blocked(
-            check_markets(
-                markets, provenance, posts, accept, calendar=zone and calendar, fills_at_open=fills_at_open
-            )
+            check_markets(markets, provenance, posts, accept, calendar=hours, fills_at_open=fills_at_open)
         )
         joined = join_tables(markets, tables, calendar, zone)
         sources = (provenance, *map(Provenance.of, (posts, *tables)))

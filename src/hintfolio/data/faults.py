@@ -91,7 +91,7 @@ def _meaning(jump: Jump) -> str:
         split = f"{jump.ratio:.0f}-for-1" if jump.ratio > 1 else f"1-for-{1 / jump.ratio:.0f} reverse"
         return f", which looks like an unadjusted {split} split. Use adjusted prices."
     return {
-        "spike": " and straight back, a spike that looks like a bad price. Mend or remove the row.",
+        "spike": " and soon back, a spike that looks like a bad price. Mend or remove those rows.",
         "unit": ", which looks like a change of unit, as from pence to pounds. Put all prices in one unit.",
         "jump": f". {_MAY_BE_REAL}",
     }[jump.kind]

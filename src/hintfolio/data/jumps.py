@@ -79,9 +79,11 @@ def _may_reverse(moves: Floats, bar: int) -> bool:
 
 
 def _reversal(moves: Floats, bar: int, usual: float) -> int:
-    """The bar, within three, that takes the move at `bar` back in one step; or 0."""
+    """The bar, soon after, that takes the move at `bar` back in one step; or 0."""
     size = abs(moves[bar])
-    for back in range(bar + 1, min(bar + 4, len(moves))) if size > 8 * usual else ():
+    # A market does not undo a huge move to the percent, even weeks later. A stretch of bad rows does.
+    within = _AROUND // 2 if size > _LEAST_JUMP and is_far_out(size, usual) else 3
+    for back in range(bar + 1, min(bar + 1 + within, len(moves))) if size > 8 * usual else ():
         if abs(moves[bar] + moves[back]) < min(0.25 * size, 4 * usual + 0.02 * size):
             return back
     return 0

@@ -124,7 +124,8 @@ def _best_dates(dates: Times, at_exchange: Times, sessions: Sessions) -> Times:
     return next(moved, dates) if missed(dates) > _MISDATED else dates
 
 
-def _past_the(time: Times, unit: np.timedelta64) -> Times:
+def _past_the(time: Times, unit: np.timedelta64) -> np.ndarray:
+    """How long after the last whole `unit` each time is."""
     return (time - np.datetime64(0, "us")) % unit
 
 

@@ -38,7 +38,8 @@ def join_tables(
         return Joined(tuple(markets), {}, ())
     added: dict[str, dict[str, Floats]] = {market.symbol: {} for market in markets}
     taken = {name for market in markets for name in (*market.columns, *market.bars)}
-    columns, notes = {}, []
+    columns: dict[str, bool] = {}
+    notes = []
     for number, given in enumerate(tables, 1):
         table = _SideTable.of(given, number)
         if clashes := taken & table.columns.keys():

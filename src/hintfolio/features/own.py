@@ -9,7 +9,7 @@ import pydantic
 
 from hintfolio.arrays import Floats, Integers
 from hintfolio.data.market import Market
-from hintfolio.data.times import are_dates, instants
+from hintfolio.data.times import DAY, are_dates, instants
 from hintfolio.errors import InputError, blamed_on, unknown
 from hintfolio.features.base import Feature
 from hintfolio.readers.periods import parse_lag
@@ -86,13 +86,15 @@ class Function(Feature):
 
 
 def _as_of(table: pd.DataFrame, market: Market) -> pd.DataFrame:
-    if isinstance(table.index, pd.PeriodIndex):  # a period is known on its last day
-        dated = table.index.end_time.floor("D" if are_dates(market.time) else "us")
-    else:
-        dated = pd.DatetimeIndex(table.index)
+    is_periods = isinstance(table.index, pd.PeriodIndex)
+    dated = pd.DatetimeIndex(table.index.end_time if is_periods else table.index)  # type: ignore[attr-defined]
     times = instants(dated.to_series())
     if np.array_equal(times, market.time):
         return table
+    if is_periods and are_dates(market.time):
+        times = times.astype("M8[D]")
+    elif are_dates(times) and not are_dates(market.time) and not np.isin(times, market.time).all():
+        times = times + DAY  # among intraday bars, a bare date means the end of its day
     order = np.argsort(times, kind="stable")
     rows = np.searchsorted(times[order], market.time, side="right") - 1
     return table.iloc[order].replace([np.inf, -np.inf], np.nan).ffill().reset_index(drop=True).reindex(rows)
