@@ -14,12 +14,13 @@ from hintfolio.features.lengths import default_bars
 from hintfolio.features.own import Features
 from hintfolio.features.post_scores import PostScores, score_names
 from hintfolio.features.prices import Trends
-from hintfolio.features.volatility import recent_volatility, typical_move
+from hintfolio.features.volatility import decayed_sum, recent_volatility, typical_move
 from hintfolio.hints.base import Hint
 from hintfolio.hints.copying import altered
 from hintfolio.hints.examples import Lesson
 from hintfolio.hints.lessons import draw_lessons
 from hintfolio.hints.sample import Sample
+from hintfolio.learners.band import followed
 from hintfolio.learners.base import Fit, Forecast, Learner, Task
 from hintfolio.learners.bayes.learner import ALL_HISTORY, Bayes
 from hintfolio.learners.mix import Member, mixed
@@ -34,7 +35,8 @@ from hintfolio.walkforward.schedule import WalkForward
 _PRIORS = {"bayes": 1.0, "net": 0.1, "tone": 0.3, "words": 0.15, "rules": 0.02, "cash": 0.05}
 _NET_GROWTH = 0.3
 _NET_ROWS, _VIRTUAL_ROWS = 250_000, 512  # the most that one fit of the networks takes
-_DECAY = 0.007
+_NET_SIZE, _SM = 0.5, 3.0
+_DECAY = 0.001
 
 
 @settings
@@ -47,10 +49,9 @@ class Auto(Learner):
 
     gives_positions: ClassVar[bool] = True
     earns_trust: ClassVar[bool] = True
-    is_mix: ClassVar[bool] = True
 
-    hidden: Hidden = 4
-    epochs: Count = 100
+    hidden: Hidden = 8
+    epochs: Count = 60
     committee: Count = 4
     features: Features = field(default_factory=lambda: (Trends(),))
     schedule: WalkForward = ALL_HISTORY
@@ -116,7 +117,7 @@ def _sized(forecast: Forecast, market: Market, task: Task) -> Forecast:
     """Smaller positions while volatility is above its usual level, as equal shares take no account of it."""
     size = typical_move(market, default_bars(500, market.time, fewest=60)) / recent_volatility(market)
     members = forecast.members * size[-forecast.members.shape[1] :].astype(np.float32)
-    return replace(forecast, members=task.limited(members.clip(-1, 1)))
+    return replace(forecast, members=members.clip(-1, 1).clip(*task.limits))
 
 
 @settings
@@ -126,7 +127,16 @@ class _LightNet(Net):
     gives_positions: ClassVar[bool] = True
 
     def learn(self, task: Task) -> Fit:
-        return super().learn(replace(task, watched=()))
+        forecasts = dict(super().learn(replace(task, watched=())).forecasts)
+        for market in (subject.market for subject in task.subjects):
+            own = forecasts[market.symbol]
+            held = followed(
+                _NET_SIZE * decayed_sum(own.score, _SM) * (1 - 0.5 ** (1 / _SM)),
+                market,
+                task.trading.cost_of(market),
+            )
+            forecasts[market.symbol] = replace(own, members=held[None])
+        return Fit(forecasts)
 
     def splits(self, task: Task) -> Iterator[Split]:
         for split in super().splits(task):

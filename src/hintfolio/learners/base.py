@@ -98,12 +98,11 @@ class Task:
         doubted = set(self.trusted.columns[trust < 0.5])
         return replace(self, hints=tuple(hint for hint in self.hints if hint.name not in doubted))
 
-    def limited(self, scores: Floats) -> Floats:
-        """`scores` within the limits of the hints, if those are taken at their word."""
-        if self.trust == "fixed":
-            for hint in simple_hints(self.hints):
-                scores = scores.clip(*hint.score_limits())
-        return scores
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The lowest and the highest score: those of the hints, if they are taken at their word."""
+        allowed = [hint.score_limits() for hint in simple_hints(self.hints) if self.trust == "fixed"]
+        return max([-np.inf, *(low for low, _ in allowed)]), min([np.inf, *(high for _, high in allowed)])
 
     def for_member(self, learner: Learner) -> Task:
         """The task with only the hints that `learner` can take."""

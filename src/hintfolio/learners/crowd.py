@@ -8,19 +8,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from hintfolio.arrays import Floats, Times
-from hintfolio.features.volatility import damp, decayed_sum, recent_volatility
+from hintfolio.features.volatility import decayed_sum, recent_volatility
 from hintfolio.learners.base import Subject
 
 _USUAL_CORRELATION, _PRIOR_PAIRS = 0.1, 100.0
 _FULL_EDGE = 0.1
-_LARGEST_MOVE = 5.0  # deviations
+_TAILS = 6.0  # degrees of freedom
 
 
 def moves_of(subject: Subject) -> Floats:
-    """(bar,): the return that a decision earns, in the deviations expected of it. It is 0 where unknown."""
-    return np.nan_to_num(subject.returns / recent_volatility(subject.market)).clip(
-        -_LARGEST_MOVE, _LARGEST_MOVE
-    )
+    """(bar,): the return that a decision earns, in the deviations expected of it. It is 0 where unknown.
+
+    Outliers say little about the mean, so they are turned down as Student's t would turn them down.
+    """
+    moves = np.nan_to_num(subject.returns / recent_volatility(subject.market))
+    return (_TAILS + 3) * moves / (_TAILS + moves**2)
 
 
 def full_edge(days_per_bar: float) -> float:
@@ -47,7 +49,7 @@ class Crowd:
         """Each subject comes with its first bar that counts."""
         ends, gains = [np.empty(0, "datetime64[us]")], [np.empty(0)]
         for subject, first in symbols:
-            moves, delay = damp(moves_of(subject)), subject.delay
+            moves, delay = moves_of(subject), subject.delay
             trend = np.sign(decayed_sum(moves, 8.0))
             first = max(first, delay)
             ends.append(subject.market.time[first + delay :])

@@ -131,7 +131,7 @@ def _results(subject: Subject, fits: Sequence[Fit], task: Task) -> Results:
     for member, fit in enumerate(fits):
         if forecast := fit.forecasts.get(market.symbol):
             firsts[member] -= forecast.members.shape[1]
-            held[member, firsts[member] :] = task.limited(forecast.members[0])
+            held[member, firsts[member] :] = forecast.members[0].clip(*task.limits)
     return Results(
         subject, held.clip(min=0) if task.trading.long_only else held, firsts, task.trading.cost_of(market)
     )

@@ -16,7 +16,7 @@ from scipy.special import gammaln, softmax
 
 from hintfolio.arrays import Floats, Integers, Times
 from hintfolio.data.spacing import bars_in, days_per_bar
-from hintfolio.features.volatility import damp, decayed_sum, recent_volatility
+from hintfolio.features.volatility import decayed_sum, recent_volatility
 from hintfolio.learners.base import Subject
 from hintfolio.learners.crowd import Crowd, dates_of, full_edge, moves_of
 
@@ -102,8 +102,7 @@ def _terms(results: Results, first: int, boldness: float) -> Floats:
     subject = results.subject
     ended = slice(first, len(subject.market) - subject.delay)
     forecasts = results.held[:, ended].T * (boldness * full_edge(days_per_bar(subject.market.time)))
-    # Damping keeps one crash from deciding years of weights; 1.25 restores a deviation of about 1.
-    moves = 1.25 * damp(moves_of(subject)[ended, None])
+    moves = moves_of(subject)[ended, None]
     costs = (results.cost / recent_volatility(subject.market)[ended, None]).clip(max=1)
     gains = forecasts * moves - np.abs(np.diff(forecasts, axis=0, prepend=0)) * costs
     return np.dstack([gains, forecasts[:, :, None] * forecasts[:, None]])

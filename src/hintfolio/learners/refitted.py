@@ -101,7 +101,7 @@ def _assemble(task: Task, size: int, outputs: Iterator[_Scored]) -> Fit:
     latest: dict[str, list[tuple[float, Responses]]] = defaultdict(list)
     squares: dict[str, Floats] = defaultdict(lambda: np.zeros(2))
     for output in outputs:
-        row, limited = 0, task.limited(output.scores)
+        row, limited = 0, output.scores.clip(*task.limits)
         for symbol, bars in output.places:
             subject, rows = by_symbol[symbol], slice(row, row + bars.stop - bars.start)
             tested = slice(bars.start - subject.start, bars.stop - subject.start)

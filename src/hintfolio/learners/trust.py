@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit
 
 from hintfolio.arrays import Floats, Times
 from hintfolio.hints.base import Hint
@@ -36,9 +36,10 @@ def trust_table(time: Times, trust: Floats, hints: Sequence[Hint]) -> pd.DataFra
     return pd.DataFrame(rows, pd.DatetimeIndex(np.append(_DAWN, time)), [hint.name for hint in hints])
 
 
-def weights_of(subsets: NDArray[np.bool_], evidence: Floats) -> Floats:
-    """Each subset's posterior, from its log `evidence`. Both are (time, subset)."""
-    return softmax(evidence + np.log(chances_of(subsets)), axis=1)
+def weights_of(subsets: NDArray[np.bool_], trust: Floats) -> Floats:
+    """(time, subset): the chance that just those hints are true, given each one's `trust` as (time, hint)."""
+    chances = np.where(subsets, trust[:, None], 1 - trust[:, None]).clip(min=1e-12).prod(axis=2)
+    return chances / chances.sum(axis=1, keepdims=True)
 
 
 def trust_in(subsets: NDArray[np.bool_], evidence: Floats, failing: Floats | None = None) -> Floats:

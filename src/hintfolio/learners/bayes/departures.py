@@ -10,26 +10,25 @@ import numpy as np
 from scipy.special import softmax
 
 from hintfolio.arrays import Floats
-from hintfolio.learners.bayes.pool import Pool
+from hintfolio.learners.bayes.pool import Members, Pool
+from hintfolio.learners.bayes.prior import input_shares
 from hintfolio.walkforward.runner import Runner
 
 _SIZES = (0.1, 0.35)  # a little and a lot, as root mean squares of the score
 _DRIFT = 0.6  # the constant's deviation, as a share of that
 # The shares that depart by nothing, a little and a lot, in four kinds of market; and those kinds' priors.
 _KINDS = np.array([(0.98, 0.01, 0.01), (0.1, 0.89, 0.01), (0.7, 0.05, 0.25), (0.05, 0.05, 0.9)])
-_KIND_CHANCES = np.array([0.6, 0.2, 0.1, 0.1])
+_KIND_CHANCES = np.array([0.45, 0.35, 0.1, 0.1])
 
 
-def symbol_weights(
-    pool: Pool, weights: Floats, stiffness: Floats, shares: Floats, runner: Runner, last: bool = False
-) -> Floats:
-    """(symbol, fit, function): the pool's `weights`, plus each symbol's departures and its group's."""
-    fits = range(len(weights))[-1 if last else 0 :]
+def symbol_weights(pool: Pool, weights: Floats, stiffness: Floats, runner: Runner) -> Floats:
+    """(symbol, fit, function): the `weights` of the pool's last fits, plus each symbol's departures."""
     if len(pool.bars) == 1:
-        return weights[None, fits]
+        return weights[None]
+    fits, shares = range(-len(weights), 0), input_shares(pool.names)
     jobs = (
         partial(
-            _with_departures,
+            _departed,
             [(level.members, level.rows[fit]) for level in pool.levels],
             weights[fit],
             shares,
@@ -40,14 +39,16 @@ def symbol_weights(
     return np.stack(list(runner.run(jobs, len(fits))), axis=1)
 
 
-def _with_departures(levels: list, pooled: Floats, shares: Floats, stiffness: Floats) -> Floats:
+def _departed(
+    levels: list[tuple[Members, Floats]], pooled: Floats, shares: Floats, stiffness: Floats
+) -> Floats:
+    """(symbol, function), in one fit. The groups depart from the pool, and the symbols from those."""
     weights = np.tile(pooled, (len(levels[-1][0]), 1))
     for members, rows in levels:
         firsts, counts = [own[0] for own in members], [len(own) for own in members]
         added = departures(rows[..., :-1].astype(float), rows[..., -1], weights[firsts], shares, stiffness)
-        weights[[place for own in members for place in own], : added.shape[1]] += np.repeat(
-            added, counts, axis=0
-        )
+        places = [place for own in members for place in own]
+        weights[places, : added.shape[1]] += np.repeat(added, counts, axis=0)
     return weights
 
 

@@ -34,8 +34,12 @@ def weighed(
         time, total, own = _shared([pool.refits for pool in pools], own, crowd())
     else:
         time, total = pools[0].refits, own[0]
-    trust = trust_table(time, trust_in(subsets, total[..., 0], total[..., 1:]), task.hints)
-    return all_hints if task.trust == "fixed" else [weights_of(subsets, e[..., 0]) for e in own], trust
+
+    def trust_from(evidence: Floats) -> Floats:
+        return trust_in(subsets, evidence[..., 0], evidence[..., 1:])
+
+    earned = all_hints if task.trust == "fixed" else [weights_of(subsets, trust_from(e)) for e in own]
+    return earned, trust_table(time, trust_from(total), task.hints)
 
 
 def _shared(

@@ -10,28 +10,23 @@ import numpy as np
 import pydantic
 from numpy.typing import NDArray
 
-from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
 from hintfolio.features.own import Features
 from hintfolio.features.prices import Trends
-from hintfolio.features.volatility import recent_volatility
 from hintfolio.hints.base import Hint
 from hintfolio.hints.copying import altered
-from hintfolio.learners.base import Fit, Forecast, Responses, Subject, Task
-from hintfolio.learners.bayes.basis import basis
-from hintfolio.learners.bayes.claims import Claims
+from hintfolio.learners.base import Fit, Forecast, Subject, Task
 from hintfolio.learners.bayes.departures import symbol_weights
 from hintfolio.learners.bayes.evidence import weighed
-from hintfolio.learners.bayes.pool import Era, Pool, common_pool, own_pools
+from hintfolio.learners.bayes.model import Model
+from hintfolio.learners.bayes.pool import Pool, common_pool, own_pools
 from hintfolio.learners.bayes.posterior import Posterior, posterior
-from hintfolio.learners.bayes.prior import Prior, input_shares
-from hintfolio.learners.bayes.scoring import positions
-from hintfolio.learners.crowd import Crowd, full_edge
+from hintfolio.learners.bayes.prior import Prior
+from hintfolio.learners.crowd import Crowd
 from hintfolio.learners.tables import InputLearner
 from hintfolio.learners.trust import subsets_of
 from hintfolio.settings import settings
 from hintfolio.walkforward.schedule import WalkForward
-from hintfolio.walkforward.seeds import stream
 
 ALL_HISTORY = WalkForward(expanding=True, growth=0.02)
 _MOST_SUBSETS = 64
@@ -44,105 +39,65 @@ class _PosteriorMean(InputLearner):
     rules_share: ClassVar[float]  # of the prior
 
     def learn(self, task: Task) -> Fit:
-        key = (Pool, self.features, self.schedule, self.pooled, task.seed)
+        key = (Pool, *map(id, self.features), self.schedule, self.pooled, task.seed, self.features)
         pools = task.once(key, partial(self._pools, task), reads_posts=self.reads_posts)
         subsets = subsets_of(len(task.hints), _MOST_SUBSETS)
-        claims = [[self._claims(task, pool, era) for era in pool.eras] for pool in pools]
-        posteriors = self._posteriors(task, pools, claims, subsets)
+        posteriors = self._posteriors(task, pools, subsets)
         chances, trust = weighed(task, pools, posteriors, subsets, partial(self._crowd, task))
-        forecasts, squares = {}, np.zeros((len(task.watched), 2))
-        weights = [np.vecmat(own, fitted.means) for own, fitted in zip(chances, posteriors, strict=True)]
-        for pool, own, era_claims in zip(pools, weights, claims, strict=True):
-            for era, by_name in zip(pool.eras, era_claims, strict=True):
-                for sums, hint in zip(squares, task.watched, strict=True):
-                    sums += by_name[id(hint)].violation(own[era.fits])
-        by_symbol = {}
-        for pool, own, fitted, chance in zip(pools, weights, posteriors, chances, strict=True):
+        models, squares = {}, np.zeros((len(task.watched), 2))
+        for pool, fitted, chance in zip(pools, posteriors, chances, strict=True):
+            weights = np.vecmat(chance, fitted.means)
             stiffness = np.einsum("fh,fhij->fij", np.vecmat(chance, subsets.astype(float)), fitted.stiffness)
-            hinted = symbol_weights(pool, own, stiffness, input_shares(pool.names), task.runner)
-            plain = symbol_weights(
-                pool, fitted.means[:, 0], 0 * stiffness, input_shares(pool.names), task.runner, last=True
-            )
-            by_symbol |= {
-                symbol: (pool, hinted[place], plain[place]) for place, symbol in enumerate(pool.bars)
-            }
-        jobs = (self._scoring(task, s, *by_symbol[s.market.symbol][:2]) for s in task.subjects)
-        for subject, held in zip(task.subjects, task.runner.run(jobs, len(task.subjects)), strict=True):
-            pool, hinted, plain = by_symbol[subject.market.symbol]
-            last = np.searchsorted(pool.bars[subject.market.symbol].stretches.scored, len(subject.market)) - 1
-            responses = Responses(
-                pool.names,
-                task.limited(_curves(hinted[last], pool.names)),
-                _curves(plain[-1], pool.names) if task.hints else None,
-            )
-            forecasts[subject.market.symbol] = Forecast.explained(
-                task.limited(held)[None, subject.start - len(subject.market) :], responses
-            )
-        violations = {
-            h.name: float(np.sqrt(total / count))
-            for h, (total, count) in zip(task.watched, squares, strict=True)
-            if count
-        }
-        return Fit(forecasts, violations, trust)
+            hinted = symbol_weights(pool, weights, stiffness, task.runner)
+            plain = symbol_weights(pool, fitted.means[-1:, 0], 0 * stiffness[-1:], task.runner)[:, 0]
+            for (symbol, bars), own, unhinted in zip(pool.bars.items(), hinted, plain, strict=True):
+                models[symbol] = Model(bars, pool.names, own, unhinted if task.hints else None)
+            for era in pool.eras:
+                for sums, claims in zip(squares, era.claims(task.watched), strict=True):
+                    sums += claims.violation(weights[era.fits])
+        jobs = (_scoring(task, subject, models[subject.market.symbol]) for subject in task.subjects)
+        symbols = (subject.market.symbol for subject in task.subjects)
+        forecasts = dict(zip(symbols, task.runner.run(jobs, len(task.subjects)), strict=True))
+        measured = zip(task.watched, squares, strict=True)
+        return Fit(forecasts, {h.name: float(np.sqrt(total / n)) for h, (total, n) in measured if n}, trust)
 
     def _pools(self, task: Task) -> list[Pool]:
-        ready = [
-            t
-            for t in self.tables(task, task.everyone)
-            if t.origin + self.schedule.window < len(t.subject.market)
-        ]
-        return (
-            [common_pool(ready, self.schedule, task)]
-            if self.pooled
-            else own_pools(ready, self.schedule, task)
-        )
+        tables = self.tables(task, task.everyone)
+        ready = [t for t in tables if t.origin + self.schedule.window < len(t.subject.market)]
+        if self.pooled:
+            return [common_pool(ready, self.schedule, task)]
+        return own_pools(ready, self.schedule, task)
 
     def _crowd(self, task: Task) -> Crowd:
         return Crowd.of((subject, self.first_bar(subject.market)) for subject in task.everyone)
 
-    def _claims(self, task: Task, pool: Pool, era: Era) -> dict[int, Claims]:
-        time, hints = pool.refits[era.fits.start], {id(hint): hint for hint in task.hints + task.watched}
-        return {
-            key: Claims.of(hint, era.sample, era.scaler, stream(task.seed, pool.name, time, "hints"))
-            for key, hint in hints.items()
-        }
-
-    def _posteriors(
-        self,
-        task: Task,
-        pools: Sequence[Pool],
-        claims: list[list[dict[int, Claims]]],
-        subsets: NDArray[np.bool_],
-    ) -> list[Posterior]:
+    def _posteriors(self, task: Task, pools: Sequence[Pool], subsets: NDArray[np.bool_]) -> list[Posterior]:
         def jobs() -> Iterator[partial[Posterior]]:
-            for pool, era_claims in zip(pools, claims, strict=True):
-                prior = Prior.of(pool.names, self.rules_share, max(pool.days_per_bar**-0.25, 1))
-                for era, own in zip(pool.eras, era_claims, strict=True):
+            for pool in pools:
+                prior = Prior.of(pool.names, self.rules_share, pool.days_per_bar)
+                for era in pool.eras:
                     yield partial(
-                        posterior, pool.likelihood[era.fits], prior, [own[id(h)] for h in task.hints], subsets
+                        posterior, pool.likelihood[era.fits], prior, era.claims(task.hints), subsets
                     )
 
         outputs = iter(list(task.runner.run(jobs(), sum(len(pool.eras) for pool in pools))))
         return [Posterior.joined(list(islice(outputs, len(pool.eras)))) for pool in pools]
 
-    def _scoring(self, task: Task, subject: Subject, pool: Pool, weights: Floats) -> partial[Floats]:
-        market = subject.market
-        bars, first = pool.bars[market.symbol], self.first_bar(market)
-        costs = (
-            task.trading.cost_of(market) / recent_volatility(market)[first:] / full_edge(pool.days_per_bar)
-        )
-        return partial(positions, bars.inputs, weights, bars.stretches.scored, costs)
 
-
-def _curves(weights: Floats, names: tuple[str, ...]) -> Floats:
-    return Responses.of(lambda rows: (weights @ basis(rows.T))[None].clip(-1, 1), names).scores
+def _scoring(task: Task, subject: Subject, model: Model) -> partial[Forecast]:
+    market = replace(subject.market, board=None, columns={})  # a job carries only what it reads
+    return partial(model.forecast, market, subject.start, task.trading.cost_of(market), task.limits)
 
 
 @settings
 class Bayes(_PosteriorMean):
-    """The mean of every forecast that obeys the hints, each weighed by how well it explains the data."""
+    """The mean of every forecast that obeys the hints, each weighed by how well it explains the data.
 
-    rules_share: ClassVar[float] = 0.6
+    pooled: one model learns from all symbols, and a symbol or a group departs from it as its own data
+    warrants. Otherwise each symbol has its own, and only the trust in the hints is pooled.
+    """
+
+    rules_share: ClassVar[float] = 0.65
 
     features: Features = field(default_factory=lambda: (Trends(),))
     schedule: WalkForward = ALL_HISTORY

@@ -11,15 +11,19 @@ import numpy as np
 from hintfolio.arrays import Floats, Times
 from hintfolio.data.spacing import days_per_bar
 from hintfolio.features.base import Scaler
+from hintfolio.hints.base import Hint
 from hintfolio.hints.sample import Sample
 from hintfolio.learners.base import Task
 from hintfolio.learners.bayes.basis import standardised
+from hintfolio.learners.bayes.claims import Claims
 from hintfolio.learners.bayes.sums import Bars, Likelihood, noise_of, window_sums
 from hintfolio.learners.crowd import Crowd, full_edge, moves_of
 from hintfolio.learners.splits import Stretches, own_stretches, pooled_stretches, training_rows
 from hintfolio.learners.tables import InputTable
 from hintfolio.walkforward.schedule import WalkForward
 from hintfolio.walkforward.seeds import stream
+
+Members = tuple[list[int], ...]  # each unit's symbols, by their place in the pool
 
 _FIRST_ERA = 4  # fits; each later era is twice as long as the one before
 _SAMPLE_ROWS, _SAMPLE_RUN = 512, 16
@@ -32,13 +36,21 @@ class Era:
     fits: slice
     sample: Sample
     scaler: Scaler
+    seed: int
+    time: np.datetime64
+
+    def claims(self, hints: Sequence[Hint]) -> list[Claims]:
+        """A hint's examples do not depend on which other hints there are."""
+        return [
+            Claims.of(h, self.sample, self.scaler, stream(self.seed, "", self.time, "hints")) for h in hints
+        ]
 
 
 @dataclass(frozen=True, eq=False)
 class Level:
     """Groups or symbols, each of which may depart from the weights above it."""
 
-    members: tuple[list[int], ...]  # each unit's symbols, by their place in the pool
+    members: Members
     rows: Floats  # (fit, unit, part that may depart, function + 1): of its precision, and then its shift
 
 
@@ -124,7 +136,7 @@ def common_pool(tables: Sequence[InputTable], schedule: WalkForward, task: Task)
     return Pool("", refits, by_symbol, days, eras, likelihood, tuple(levels))
 
 
-def _groups(tables: Sequence[InputTable]) -> tuple[list[int], ...]:
+def _groups(tables: Sequence[InputTable]) -> Members:
     groups: dict[str, list[int]] = {}
     for place, table in enumerate(tables):
         groups.setdefault(table.subject.market.instrument.group, []).append(place)
@@ -134,7 +146,13 @@ def _groups(tables: Sequence[InputTable]) -> tuple[list[int], ...]:
 def _bars(table: InputTable, stretches: Stretches, schedule: WalkForward) -> Bars:
     inputs = standardised(table.inputs, table.origin, schedule.window)
     del table.inputs  # the standardised ones take half of the memory
-    return Bars(inputs, moves_of(table.subject).astype(np.float32), table.subject.market.time, stretches)
+    return Bars(
+        inputs,
+        moves_of(table.subject).astype(np.float32),
+        table.subject.market.time,
+        stretches,
+        table.origin + schedule.window,
+    )
 
 
 def _eras(
@@ -157,7 +175,15 @@ def _eras(
         ).sample()
         inputs = tables[0].inputs
         scaler = Scaler.of(sample.inputs, inputs.centred)
-        eras.append(Era(fits, sample, replace(scaler, scale=np.where(inputs.standard, 1.0, scaler.scale))))
+        eras.append(
+            Era(
+                fits,
+                sample,
+                replace(scaler, scale=np.where(inputs.standard, 1.0, scaler.scale)),
+                seed,
+                refits[fits.start],
+            )
+        )
     return tuple(eras)
 
 

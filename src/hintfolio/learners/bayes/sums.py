@@ -10,7 +10,7 @@ from hintfolio.arrays import YEAR, Floats, Integers, Times
 from hintfolio.learners.bayes.basis import basis
 from hintfolio.learners.splits import Stretches
 
-_MEMORY_YEARS = 10.0  # the half-life of a bar's weight, as edges fade
+_MEMORY_YEARS = 20.0  # the half-life of a bar's weight, as edges fade
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +21,7 @@ class Bars:
     moves: Floats  # (bar,): the return that a decision earns, in deviations
     time: Times
     stretches: Stretches
+    first: int  # the first bar that is scored
 
 
 def window_sums(bars: Bars, refits: Times) -> Floats:

@@ -1,0 +1,37 @@
+"""Trading towards a forecast only where that pays for the cost."""
+
+import numpy as np
+
+from hintfolio.arrays import Floats
+from hintfolio.compiled import compiled
+from hintfolio.data.market import Market
+from hintfolio.data.spacing import days_per_bar
+from hintfolio.features.volatility import recent_volatility
+from hintfolio.learners.crowd import full_edge
+
+_CHANGE_DECAY = 0.98  # of the running mean square of the forecast's changes
+_WIDTH = 0.55  # of the theory's band; forecasts are shrunk, so they understate what a trade gains
+
+
+def followed(forecasts: Floats, market: Market, cost: float) -> Floats:
+    """Positions, from the `forecasts` of the market's last bars, in units of the score.
+
+    The position moves only to the edge of a band around the forecast. For a forecast that is new at each bar
+    the band is the cost, and for a slow one the cube root of 1.5 x the cost x its squared change.
+    """
+    deviations = recent_volatility(market)[len(market) - len(forecasts) :]
+    return _followed(np.array(forecasts, float), cost / deviations / full_edge(days_per_bar(market.time)))
+
+
+@compiled
+def _followed(forecasts: Floats, costs: Floats) -> Floats:
+    held = np.empty(len(forecasts))
+    position = squares = seen = 0.0
+    for bar, forecast in enumerate(forecasts):
+        if bar:
+            squares = _CHANGE_DECAY * squares + (forecast - forecasts[bar - 1]) ** 2
+            seen = _CHANGE_DECAY * seen + 1
+        band = _WIDTH * min(costs[bar], (1.5 * costs[bar] * squares / max(seen, 1)) ** (1 / 3))
+        position = min(max(position, forecast - band), forecast + band)
+        position = held[bar] = min(max(position, -1.0), 1.0)
+    return held
