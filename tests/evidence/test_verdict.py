@@ -171,3 +171,11 @@ def test_markets_with_no_edge_rarely_get_a_verdict(command):
 @pytest.mark.parametrize("command", ["run", "compare"])
 def test_a_strong_edge_is_found(command):
     assert [verdicts.label(command, "strong edge", seed) for seed in range(5)].count("helps") >= 4
+
+
+def test_an_account_that_is_wiped_out_has_no_alpha():
+    closes = hf.datasets.simulate_market(400, edge="none").set_index("time")["close"]
+    closes.iloc[200:] *= 3
+    verdicts = hf.Study(closes, accept=["split", "spike"]).evaluate(closes * 0 - 1).verdicts
+    assert abs(verdicts["alpha"].effect) < 0.01
+    assert "helps" not in {verdict.label for verdict in verdicts.values()}

@@ -52,7 +52,7 @@ def allocate(
             gross[rows] = np.abs(grid).sum(axis=1)
             part = slice(cells.starts[2 * rows.start], cells.starts[2 * rows.stop])
             shares[part] = grid[cells.row[part] - rows.start, cells.symbol[part]]
-    scale = np.ones(len(gross))
+    scale: Floats = np.ones(len(gross))
     if trading.target_volatility:
         scale = trading.target_volatility * _to_unit_risk(timeline, shares, forecast)
     cap = trading.max_leverage or np.inf

@@ -106,10 +106,11 @@ class Book:
     def turnover(self) -> Floats:
         """By symbol, all that was traded, in shares of the account."""
         cells, tape, ledger = self.timeline.cells, self.timeline.tape, self.ledger
-        traded = np.bincount(cells.symbol, np.abs(ledger.traded) * self.per_equity[cells.row])
+        traded = cells.by_symbol(np.abs(ledger.traded) * self.per_equity[cells.row])
         last = tape.departure_cell[tape.is_delisted]
         sold = np.abs(ledger.value[last]) * self.per_equity[cells.gone[last]]
-        return traded + np.bincount(cells.symbol[last], sold, len(traded))
+        np.add.at(traded, cells.symbol[last], sold)
+        return traded
 
     def at_cost(self, cost: float) -> Book:
         return replace(self, flat_cost=cost, settled=self.allocated)

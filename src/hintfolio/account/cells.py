@@ -58,6 +58,10 @@ class Cells:
         """The sum of `values` in each row."""
         return np.add.reduceat(values, self.starts[:-1:2])
 
+    def by_symbol(self, values: Floats) -> Floats:
+        """The sum of `values` for each symbol."""
+        return np.bincount(self.symbol, values).astype(float, copy=False)
+
     def before(self, values: Floats) -> Floats:
         """`values` at each symbol's bar before, or 0 where it has none."""
         return np.append(values, 0.0)[self.previous]

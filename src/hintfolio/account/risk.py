@@ -145,6 +145,6 @@ def _loadings(moves: Floats, probe: Floats) -> Floats:
     # A handful of moves correlate by chance.
     unit = moves * np.sqrt(seen / (seen + 2) / (np.einsum("ts,ts->s", moves, moves) + 1e-300))
     if min(unit.shape) <= _FACTORS:
-        return unit.T if len(unit) <= _FACTORS else np.linalg.qr(unit, mode="r").T
+        return unit.T if len(unit) <= _FACTORS else np.asarray(np.linalg.qr(unit, mode="r")).T
     basis = np.linalg.qr(unit @ (unit.T @ (unit @ (unit.T @ probe))))[0]
     return unit.T @ basis

@@ -77,8 +77,8 @@ class Timeline:
         """By symbol, its mean return over cash in a bar of the test."""
         cells = self.cells
         counts = cells.previous >= 0
-        earned = np.bincount(cells.symbol, (cells.moves - self.interest[cells.row]) * counts)
-        return earned / np.bincount(cells.symbol, counts).clip(1)
+        earned = cells.by_symbol((cells.moves - self.interest[cells.row]) * counts)
+        return earned / cells.by_symbol(counts).clip(1)
 
     def trading_cells(self, every: Period | None) -> np.ndarray:
         """By cell, whether orders are placed there."""

@@ -48,7 +48,7 @@ def contributions(book: Book) -> Floats:
     """By symbol, its part of the sum of the account's returns."""
     cells = book.timeline.cells
     # The bar of a ruin is not kept whole, so it is left out.
-    return np.bincount(cells.symbol, gains(book) * (book.per_equity * (book.equity > 0))[cells.row])
+    return cells.by_symbol(gains(book) * (book.per_equity * (book.equity > 0))[cells.row])
 
 
 def round_trips(book: Book) -> Floats:

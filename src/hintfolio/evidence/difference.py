@@ -22,10 +22,10 @@ def timing_of(book: Book) -> Difference:
 def alpha_of(book: Book, benchmark: Floats) -> Difference:
     """`book` minus `benchmark`, its returns by row, held at the book's beta so far. Both are over cash."""
     timeline, cells = book.timeline, book.timeline.cells
-    market = benchmark - timeline.interest
+    market = np.where(book.per_equity > 0, benchmark - timeline.interest, np.nan)  # until a ruin
     # Only the benchmark's drift is taken out. A symbol's own is what picking symbols is meant to earn.
     beside = np.nan_to_num(market - _mean(market))[cells.row] * (cells.previous >= 0)
-    betas = np.bincount(cells.symbol, cells.moves * beside) / (np.bincount(cells.symbol, beside**2) + 1e-300)
+    betas = cells.by_symbol(cells.moves * beside) / (cells.by_symbol(beside**2) + 1e-300)
     exposure = cells.total(cells.before(book.ledger.value) * betas[cells.symbol]) * book.per_equity
     net, undrifted, counts = _beyond(book.returns - timeline.interest, market, exposure)
     saved = -_paid(book) * counts
@@ -54,7 +54,7 @@ def beta_so_far(returns: Floats, benchmark: Floats) -> Floats:
 def _beyond(returns: Floats, market: Floats, exposure: Floats | float) -> tuple[Floats, Floats, np.ndarray]:
     """Alpha by row, the same had `market` not drifted, and the rows that count."""
     beta = beta_so_far(returns, market)
-    net = returns - beta * market
+    net = returns - (beta * market).clip(-1)  # neither side can lose more than everything
     return np.nan_to_num(net), np.nan_to_num(net - (exposure - beta) * _mean(market)), np.isfinite(net)
 
 

@@ -11,7 +11,6 @@ from hintfolio.account.book import Book
 from hintfolio.account.metrics import yearly_return
 from hintfolio.account.timeline import Timeline
 from hintfolio.engine.arm import Arm
-from hintfolio.evidence.verdict import Difference
 
 _COST_STEPS = 9
 _USUAL_COSTS = 10e-4  # the chart of costs reaches at least this far
@@ -26,14 +25,6 @@ def equity(arms: Mapping[str, Arm]) -> pd.DataFrame:
 def drawdown(arms: Mapping[str, Arm]) -> pd.DataFrame:
     values = equity(arms)
     return values / values.cummax().clip(lower=1) - 1
-
-
-def leads(differences: Mapping[str, Difference], timeline: Timeline) -> pd.DataFrame:
-    """The running sum of the differences that verdicts are passed on."""
-    leads = {
-        name: pd.Series(d.net.cumsum(), timeline.index[-len(d.net) :]) for name, d in differences.items()
-    }
-    return pd.DataFrame(leads)
 
 
 def by_year(arms: Mapping[str, Arm]) -> pd.DataFrame:
