@@ -25,7 +25,9 @@ def not_reproduced(saved: LoadedStudy, arm: Arm, *, is_traded: bool = False) -> 
     if not (saved.verdict and saved.has_same_data) or saved.changed_learners:
         return []
     try:
-        difference = _first_difference(arm, saved.file.parent)
+        difference = _first_difference(
+            arm, _saved_scores(saved.file.parent / "positions.csv", saved.verdict["arm"])
+        )
     except (OSError, ValueError, KeyError):
         return ["The study cannot be checked against its saved positions, as positions.csv cannot be read."]
     if difference is None:
@@ -42,9 +44,8 @@ def not_reproduced(saved: LoadedStudy, arm: Arm, *, is_traded: bool = False) -> 
     ]
 
 
-def _first_difference(arm: Arm, folder: Path) -> str | None:
-    """The first symbol and bar whose score is not the one in the folder's positions.csv, if there is one."""
-    saved = _saved_scores(folder / "positions.csv", arm.spec.name)
+def _first_difference(arm: Arm, saved: pd.DataFrame) -> str | None:
+    """The first symbol and bar whose score is not the saved one, if there is one."""
     today = arm.scores
     rows = pd.Index(instants(today.index.to_series())).get_indexer(instants(saved["time"]))
     columns = today.columns.get_indexer(saved["symbol"].map(restore_cell))
@@ -66,4 +67,6 @@ def _saved_scores(path: Path, arm: str) -> pd.DataFrame:
     )
     saved = table.to_pandas()
     saved = saved[saved["arm"].map(restore_cell) == arm]
+    if saved.empty:
+        raise KeyError(arm)
     return saved.assign(time=pd.to_datetime(saved["time"].astype(str), utc=True, format="ISO8601"))

@@ -14,8 +14,8 @@ from hintfolio.data.prices import long_prices
 from hintfolio.data.stamps import on_sessions
 from hintfolio.engine.findings import Findings
 from hintfolio.engine.question import Question
-from hintfolio.engine.roles import learner_for
 from hintfolio.engine.setup import Setup
+from hintfolio.learners.auto import Auto
 from hintfolio.readers.provenance import Provenance
 from hintfolio.report.summary import summary
 from hintfolio.store.document import (
@@ -85,13 +85,13 @@ def _study_files(
 
 
 def _settings(setup: Setup, question: Question, findings: Findings) -> dict[str, Any]:
-    """Every field of the study and its question, with the defaults that the engine chose."""
+    """Every field of the study and its question, with the default learner and terms filled in."""
     named = {field.name: getattr(part, field.name) for part in (question, setup) for field in fields(part)}
     named |= {"start": date_text(setup.start), "end": date_text(setup.end), "trading": findings.trading}
     if question.command == "evaluate":
         named |= dict.fromkeys(["learner", "hints", "trust"])
     else:
-        named["learner"] = learner_for(setup, question)
+        named["learner"] = setup.learner or Auto()
     return {
         name: value for name, value in named.items() if value is not None and name not in MACHINE_SETTINGS
     }
