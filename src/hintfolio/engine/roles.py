@@ -9,7 +9,6 @@ from hintfolio.engine.placement import Held
 from hintfolio.engine.question import Question
 from hintfolio.engine.setup import Setup
 from hintfolio.hints.base import Hint
-from hintfolio.learners.auto import Auto
 from hintfolio.learners.base import Learner, Trust
 from hintfolio.learners.baselines import Hold, MovingAverage
 from hintfolio.learners.mix import EarnedTrust
@@ -50,7 +49,13 @@ BASELINES = (
 def learner_for(setup: Setup, question: Question) -> Learner:
     """The learner of every arm: its defaults are in bars, and it has the inputs of all the hints."""
     oldest = min(setup.data.markets, key=lambda market: market.time[0])
-    return (setup.learner or Auto()).settled(oldest, question.hints)
+    return (setup.learner or _default_learner()).settled(oldest, question.hints)
+
+
+def _default_learner() -> Learner:
+    from hintfolio.learners.auto import Auto  # it brings in every other learner, which takes a while
+
+    return Auto()
 
 
 def run_arms(setup: Setup, question: Question) -> Iterator[ArmSpec]:
