@@ -49,7 +49,7 @@ class RawTable:
         return any(self.names)
 
     def column(self, place: int) -> pl.Series:
-        return self.cells.to_series(place)
+        return self._columns[place]
 
     def with_column(self, place: int, values: pl.Series) -> "RawTable":
         return replace(self, cells=self.cells.with_columns(values.alias(self.cells.columns[place])))
@@ -115,6 +115,10 @@ class RawTable:
             return int(text) - 1
         known = [printable(name) or str(number) for number, name in enumerate(self.names, 1)]
         raise unknown("column", printable(text), known, where=self.name)
+
+    @cached_property
+    def _columns(self) -> list[pl.Series]:
+        return self.cells.get_columns()
 
     @cached_property
     def _samples(self) -> dict[tuple[int, int], list[str]]:

@@ -148,7 +148,7 @@ class Reading:
         if key:
             rows = read_rows(file.name, str(data, "utf-8", "replace"), key)
             return [table_of(file.name, file.stem, rows, key)]
-        return [read_delimited(file, data)]
+        return [read_delimited(file, data, has_date_format="date_format" in self.options)]
 
     def _read(self, table: RawTable, read: Callable[[RawTable], Part], key: IsKey | None) -> Part:
         is_blank = key and not any(column.count() for column in table.cells)

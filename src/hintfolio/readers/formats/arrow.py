@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -26,8 +27,8 @@ def read_arrow(file: File, *, is_parquet: bool) -> RawTable:
         table.validate(full=True)
         fields = [
             field
-            for name, column in zip(table.column_names, table.columns, strict=True)
-            for field in _fields(name, pl.Series(column))
+            for name, column in zip(table.column_names, _columns(table), strict=True)
+            for field in _fields(name, column)
         ]
     except InputError:
         raise
@@ -50,7 +51,7 @@ def _parquet(name: str, data: pa.Buffer) -> pa.Table:
     groups = [source.metadata.row_group(group) for group in range(source.num_row_groups)]
     limits.check_shape(name, sum(group.num_rows for group in groups), source.metadata.num_columns)
     limits.check_size(name, sum(group.total_byte_size for group in groups))
-    return source.read()
+    return source.read(use_threads=data.size > limits.MEGABYTE)
 
 
 def _feather(name: str, data: pa.Buffer) -> pa.Table:
@@ -61,6 +62,13 @@ def _feather(name: str, data: pa.Buffer) -> pa.Table:
         batches.append(source.get_batch(index))
         limits.check_size(name, size := size + batches[-1].nbytes)
     return pa.Table.from_batches(batches, source.schema)
+
+
+def _columns(table: pa.Table) -> list[pl.Series]:
+    """polars needs each column to have a name of its own, which Arrow does not."""
+    return pl.DataFrame(
+        table.rename_columns([str(place) for place in range(table.num_columns)])
+    ).get_columns()
 
 
 def _fields(name: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:
@@ -78,8 +86,9 @@ def _fields(name: str, values: pl.Series) -> Iterator[tuple[str, pl.Series]]:
         yield name, values.list.join(",")
     elif kind in (pl.Date, pl.Datetime):  # polars fails on times that are beyond any calendar
         per_day = _TICKS_A_DAY[getattr(kind, "time_unit", "day")]
-        is_sane = (values.to_physical() // per_day).is_between(-150_000, 110_000)
-        yield name, values if is_sane.all() else values.zip_with(is_sane, values.clear(len(values)))
+        days = values.to_physical().to_numpy() / per_day
+        is_absurd = (days < -150_000) | (days > 110_000)
+        yield name, values.scatter(np.flatnonzero(is_absurd), None) if is_absurd.any() else values
     elif kind.is_numeric():
         yield name, values
     elif not kind.is_nested() and kind not in (pl.Binary, pl.Duration):

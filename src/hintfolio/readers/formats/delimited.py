@@ -25,6 +25,8 @@ _SEPARATORS = "\t;|,"
 _GAPS = (rb"[ \t]{2,}|\t", rb"[ \t]++(?![0-9]{1,2}:[0-9]{2})", rb"[ \t]+")
 _PLAIN_NUMBER = re.compile(r"(-?[0-9]+(\.[0-9]*)?([eE][-+]?[0-9]+)?)?")
 _CLEAR_FRACTION = re.compile(r"-?[0-9]+\.([0-9]{1,2}|[0-9]{4,})")  # 1.234 could be a thousand and more
+_ISO_DATE = re.compile(r"[12]\d{3}-[01]\d-[0-3]\d")
+_ENDS_DATED = re.compile(rb"\n\d{4}-\d\d-\d\d.*\n?\Z")
 _RUN, _DATED_CELLS = 16, 4
 _VOTERS = 40  # rows that choose the separator
 
@@ -61,7 +63,7 @@ class _Votes:
     has_names: bool  # whether a row of that width names a time
 
 
-def read_delimited(file: File, data: Bytes) -> RawTable:
+def read_delimited(file: File, data: Bytes, *, has_date_format: bool = False) -> RawTable:
     """The table in `data`, which is the file's text in UTF-8 with plain line ends."""
     name = file.name
     limits.check_lines(name, data)
@@ -79,7 +81,7 @@ def read_delimited(file: File, data: Bytes) -> RawTable:
         data = dialect.separated(data[:])
     if dialect.separator in "\t|" and data.find(b'"') >= 0 and _is_unquoted(data[:], dialect):
         dialect = replace(dialect, is_quoted=False)
-    reader = dialect.reader(_head(data))
+    reader = dialect.reader(_head(data) if dialect.gap else head)
     lines, sample = [0], []
     for row in _first_rows(reader):
         sample.append(row)
@@ -96,7 +98,10 @@ def read_delimited(file: File, data: Bytes) -> RawTable:
     if _is_regular(data, dialect, len(header.names), body):
         # polars maps a large file itself, if its name is text.
         is_mapped = not isinstance(data, bytes) and printable(str(file.path)) == str(file.path)
-        cells = _read_regular(Path(file.path) if is_mapped else data[:], above, dialect, header, body)
+        # A note under the table would cost a second reading, so dates are typed only if the file ends on one.
+        types_dates = not has_date_format and bool(_ENDS_DATED.search(data[-2000:]))
+        types = _types(header, [row for row in body if row], types_dates)
+        cells = _read_regular(Path(file.path) if is_mapped else data[:], above, dialect, types)
     if cells is None:
         start = sum(map(len, islice(io.BytesIO(data), above)))
         cells = _read_by_row(name, data[start:], dialect, header)
@@ -176,17 +181,28 @@ def _is_regular(data: Bytes, dialect: _Dialect, width: int, sample: list[Row]) -
     return bool(sample) and len(sample[0]) == width and not (dialect.gap or is_cut or has_padded_quotes)
 
 
+def _types(header: Header, rows: list[Row], types_dates: bool) -> list[pl.DataType]:
+    """Each column's type, where its first `rows` leave no doubt. Any other is read as text."""
+    types: list[pl.DataType] = []
+    for place, name in enumerate(header.names):
+        cells = [row[place] for row in rows if place < len(row)]
+        if types_dates and not place and all(map(_ISO_DATE.fullmatch, cells)):
+            types.append(pl.Date())
+        elif names.plays(name, "volume") and all(map(str.isdigit, cells)):
+            types.append(pl.Int64())
+        elif any(map(_CLEAR_FRACTION.fullmatch, cells)) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
+            types.append(pl.Float64())
+        else:
+            types.append(pl.String())
+    return types
+
+
 def _read_regular(
-    source: bytes | Path, above: int, dialect: _Dialect, header: Header, sample: list[Row]
+    source: bytes | Path, above: int, dialect: _Dialect, types: list[pl.DataType]
 ) -> pl.DataFrame | None:
     """The cells below the first `above` lines at full speed, or None if a row is too long or oddly quoted."""
-    width = len(header.names)
-    body = [row for row in sample if row]
-    text: dict[str, pl.DataType] = {str(place): pl.String() for place in range(width)}
-    typed = text | {str(place): pl.Float64() for place in range(width) if _is_plain(body, place)}
-    typed |= {
-        str(place): pl.Int64() for place in names.ranked(header.names, "volume") if _is_whole(body, place)
-    }
+    typed = {str(place): kind for place, kind in enumerate(types)}
+    text: dict[str, pl.DataType] = dict.fromkeys(typed, pl.String())
     for schema in (typed, text) if typed != text else (text,):
         try:
             return pl.read_csv(
@@ -201,16 +217,6 @@ def _read_regular(
         except pl.exceptions.PolarsError:
             continue
     return None
-
-
-def _is_plain(rows: list[Row], place: int) -> bool:
-    """Whether a column holds numbers with a decimal point, which need no second look."""
-    cells = [row[place] for row in rows if place < len(row)]
-    return any(map(_CLEAR_FRACTION.fullmatch, cells)) and all(map(_PLAIN_NUMBER.fullmatch, cells))
-
-
-def _is_whole(rows: list[Row], place: int) -> bool:
-    return all(row[place].isdigit() for row in rows if place < len(row))
 
 
 def _read_by_row(name: str, data: bytes, dialect: _Dialect, header: Header) -> pl.DataFrame:

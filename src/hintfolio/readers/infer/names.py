@@ -180,7 +180,7 @@ def find(table: RawTable, role: str, columns: Columns) -> int | None:
     """The place of the column that plays `role`: the user's choice, or else the best name in use."""
     if role in columns:
         return table.named(columns[role])
-    taken = {table.named(column) for column in columns.values()}
+    taken = set(map(table.named, columns.values()))
     places = [place for place in ranked(table.names, role) if place not in taken]
     filled = [place for place in places if table.column(place).null_count() < len(table)]
     return next(iter(filled or places), None)

@@ -106,8 +106,7 @@ def find_time_column(
         if is_alone
         else _clock_place(table, place)
     )
-    is_text = table.column(place).dtype == pl.String
-    if is_text and _share(table, place, _ROUNDED.fullmatch):
+    if table.column(place).dtype == pl.String and _share(table, place, _ROUNDED.fullmatch):
         problem = "is an epoch that a spreadsheet has rounded. Use the file as it was first exported."
         raise table.fault(0, place, problem)
     stamps = read_stamps(table, place, clock, date_format)
@@ -188,8 +187,11 @@ def holds_times(table: RawTable, place: int) -> bool:
 
 def _has_clock(table: RawTable, place: int) -> bool:
     kind = table.column(place).dtype
+    if kind == pl.Date:
+        return False
     if kind.is_temporal():
-        return kind != pl.Date and bool(table.column(place).dt.time().to_physical().max())
+        stamps = read_stamps(table, place, None, None)
+        return not stamps.is_midnight[stamps.is_read].all()
     return _share(table, place, spellings.has_clock)
 
 
