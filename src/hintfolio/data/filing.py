@@ -64,7 +64,8 @@ class _Closes:
         sessions = Sessions.around(calendar, time[0], time[-1])
         earlier = sessions.closes[sessions.closes < closes[0]]
         opening = earlier[-1] if len(earlier) else closes[0] - _DAY
-        return cls(first, closes, opening, int((~np.isin(time, sessions.dates)).sum()))
+        is_shut = sessions.dates.take(np.searchsorted(sessions.dates, time), mode="clip") != time
+        return cls(first, closes, opening, int(is_shut.sum()))
 
     def bars(self, times: Times) -> Integers:
         """The bar of each post, counted from `first`."""

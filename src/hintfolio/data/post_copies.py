@@ -1,6 +1,7 @@
 """Posts that say nothing new: near-copies, and adverts that carry a heap of cashtags."""
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from hintfolio.arrays import Integers
@@ -21,9 +22,9 @@ def are_original(text: Words, starts: Integers, sizes: Integers) -> NDArray[np.b
     A near-copy shares most of its runs of three words with one earlier post in its bar. Links, numbers and
     cashtags are passed over, as they are what a bot varies.
     """
-    initials = text.vocabulary.astype("U1")
-    is_variable = np.char.isdigit(initials) | (text.vocabulary == LINK)
-    kinds = np.where(initials == "$", _CASHTAG, np.where(is_variable, _VARIABLE, _PLAIN))
+    initials = pc.utf8_slice_codeunits(text.spellings, 0, 1)
+    is_variable = np.asarray(pc.or_(pc.ascii_is_decimal(initials), pc.equal(text.spellings, LINK)))
+    kinds = np.where(pc.equal(initials, "$"), _CASHTAG, np.where(is_variable, _VARIABLE, _PLAIN))
     return _originals(text.codes, text.edges, kinds, starts, sizes)
 
 

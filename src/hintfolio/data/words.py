@@ -6,10 +6,10 @@ import html
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, pairwise
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -26,8 +26,8 @@ _POSTS_AT_ONCE = 20_000  # bounds the memory that uncounted words take
 class Words:
     """The words of some texts, in the order in which they were written."""
 
-    vocabulary: NDArray[np.object_]  # each word once, as they first occur
-    codes: Integers  # every word's place in the vocabulary
+    spellings: pa.Array  # each word once, as they first occur
+    codes: Integers  # every word's place among the spellings
     edges: Integers  # (text + 1,): where each text's words begin in `codes`
 
     @classmethod
@@ -39,7 +39,7 @@ class Words:
             words.indices.to_numpy(), np.cumsum([len(part) for part in spellings[:-1]], dtype=int)
         )
         return cls(
-            words.dictionary.to_numpy(zero_copy_only=False),
+            words.dictionary,
             np.concatenate([places[part] for places, part in zip(by_part, codes, strict=True)]),
             _edges(lengths),
         )
@@ -48,13 +48,17 @@ class Words:
     def unnamed(cls, texts: pa.Array) -> Words:
         """All words as one. It is three times as fast, where only their number matters."""
         edges = _edges([lengths for _, lengths in _scanned(texts)])
-        return cls(np.array([""], object), np.zeros(edges[-1], np.int32), edges)
+        return cls(pa.array([""], pa.large_string()), np.zeros(edges[-1], np.int32), edges)
+
+    @cached_property
+    def vocabulary(self) -> NDArray[np.object_]:
+        return self.spellings.to_numpy(zero_copy_only=False)
 
     def counts(self, starts: Integers, sizes: Integers) -> csr_array:
         """Counts as (row, word), where a row holds `sizes` texts from its `starts` on."""
         first, stop = self.edges[starts], self.edges[starts + sizes]
-        arrays = _counted(self.codes, first, stop, len(self.vocabulary))
-        return csr_array(arrays, (len(starts), len(self.vocabulary)))
+        arrays = _counted(self.codes, first, stop, len(self.spellings))
+        return csr_array(arrays, (len(starts), len(self.spellings)))
 
     def joined(self, phrases: Sequence[str]) -> Words:
         """The same texts, in which each of `phrases` is one word. They are spelled as by `as_terms`.
@@ -65,10 +69,10 @@ class Words:
         if not phrases:
             return self
         parts = [phrase.split(" ") for phrase in phrases]
-        wanted = pd.Index(self.vocabulary, dtype=object).get_indexer(list(chain(*parts)))
+        wanted = places_among(list(chain(*parts)), self.spellings)
         bounds = _edges([np.array([len(part) for part in parts])])
-        codes, edges = _joined(self.codes, self.edges, wanted, bounds, len(self.vocabulary))
-        return Words(np.append(self.vocabulary, np.array(phrases, object)), codes, edges)
+        codes, edges = _joined(self.codes, self.edges, wanted, bounds, len(self.spellings))
+        return Words(pa.concat_arrays([self.spellings, pa.array(phrases, pa.large_string())]), codes, edges)
 
 
 def as_terms(texts: Sequence[str]) -> list[str]:
@@ -76,6 +80,11 @@ def as_terms(texts: Sequence[str]) -> list[str]:
     words = Words.of(texts)
     spelled = words.vocabulary[words.codes].tolist()
     return [" ".join(spelled[start:stop]) for start, stop in pairwise(words.edges.tolist())]
+
+
+def places_among(words: Sequence[str] | pa.Array, known: pa.Array) -> Integers:
+    """Each word's place, or -1."""
+    return pc.index_in(pa.array(words, known.type), known).fill_null(-1).to_numpy().astype(int)
 
 
 def cashtags(texts: pa.Array) -> tuple[Integers, pa.Array]:

@@ -52,7 +52,8 @@ def _stale(subject: Subject) -> Subject:
     if board is None:
         return subject
     board = board.rearranged(placebo_sources(market, board.first))
-    return replace(subject, market=replace(market, board=board, columns={**market.columns, **board.columns}))
+    columns = {**market.columns, **board.columns} if board.scores else market.columns
+    return replace(subject, market=replace(market, board=board, columns=columns))
 
 
 def _kinds(market: Market) -> Integers:

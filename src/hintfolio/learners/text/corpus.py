@@ -16,66 +16,71 @@ from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
 from hintfolio.data.board import Board
 from hintfolio.data.post_copies import are_original
+from hintfolio.data.words import places_among
 
 FEWEST_DOCUMENTS = 2  # that must hold a term before it gets a weight
 
-_SKIPPED, _OWN, _GENERAL = range(3)
+_OWN, _GENERAL, _SKIPPED = range(3)
 # "plunge", "plunges" and "plunged" are one term, as are "miss" and "missed".
 _ENDING = r"^([a-z]{3,}?)(?:ings?|ed|es|e)$|^([a-z]{2,}[a-rt-z])s$"
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Documents in order of time. A bar's posts about the whole market are a document of their own."""
+    """A document holds a symbol's posts of one bar. Those on the whole market make a second one."""
 
-    owners: Integers  # (document,): its board
-    bars: Integers  # (document,)
-    periods: Integers  # (document,)
-    is_general: NDArray[np.bool_]  # (document,)
+    keys: Integers  # (document,), in order
     terms: csr_array  # (document, term): the cube root of the count. Words come first, and then pairs
     leans: Floats  # (document, list): the sum over its words of how each word list leans
     listed: Integers  # the term of each word that was listed
-    spellings: NDArray[np.object_]  # (word term,)
+    spellings: pa.Array  # (word term,)
     pairs: Integers  # (pair term, 2): its two word terms
 
     @classmethod
-    def of(cls, boards: Sequence[Board], periods: Sequence[Integers], lists: pd.DataFrame) -> Corpus:
-        """`periods` is each board's, by bar. `lists` has a row for each listed word or phrase."""
-        boards = [board.with_phrases(lists.index) for board in boards]
-        written = pa.array(
-            np.concatenate([lists.index, *(board.vocabulary for board in boards)]), pa.string()
-        )
-        coded = written.dictionary_encode()
-        words, places = coded.dictionary, coded.indices.to_numpy()
-        stems = _stems(words).dictionary_encode().indices.to_numpy()
-        ends = np.cumsum([len(lists), *(len(board.vocabulary) for board in boards)])
-        listed, *by_board = np.split(places, ends[:-1])
-        codes = np.concatenate([own[board.text.codes] for own, board in zip(by_board, boards, strict=True)])
-        edges = np.concatenate([[0], *(np.diff(board.text.edges) for board in boards)]).cumsum()
-        kinds = [_kinds(board) for board in boards]
-        firsts = np.cumsum([0, *map(len, kinds)])
-        table = np.concatenate(
-            [
-                _documents(place, *own)
-                for place, own in enumerate(zip(boards, kinds, periods, firsts, strict=False))
-            ]
-        )
-        period, owner, bar, kind = (table := table[np.argsort(table[:, 0], kind="stable")])[:, :4].T
-        text = (codes, edges, np.concatenate(kinds), table[:, 3:])
-        spellings = words.take(np.unique(stems, return_index=True)[1]).to_numpy(zero_copy_only=False)
-        *arrays, pairs = _terms(*text, stems, len(spellings))
-        terms = csr_array(tuple(arrays), (len(table), len(spellings) + len(pairs)))
-        leans = _leans(*text, lists.to_numpy(float, copy=True))
-        return cls(owner, bar, period, kind == _GENERAL, terms, leans, stems[listed], spellings, pairs)
+    def of(cls, boards: Sequence[Board], lists: pd.DataFrame) -> Corpus:
+        """`lists` has a row for each listed word or phrase."""
+        texts = [board.text.joined(lists.index) for board in boards]
+        vocabularies = [
+            pa.array(lists.index.tolist(), pa.large_string()),
+            *(text.spellings for text in texts),
+        ]
+        coded = pa.concat_arrays(vocabularies).dictionary_encode()
+        stems = _stems(coded.dictionary).dictionary_encode().indices.to_numpy()
+        spellings = coded.dictionary.take(np.unique(stems, return_index=True)[1])
+        listed, *places = np.split(coded.indices.to_numpy(), np.cumsum([*map(len, vocabularies)])[:-1])
+        codes = np.concatenate([own[text.codes] for own, text in zip(places, texts, strict=True)])
+        edges = np.concatenate([[0], *(np.diff(text.edges) for text in texts)]).cumsum()
+        kinds = np.concatenate([_kinds(board) for board in boards])
+        _, _, starts, stops = bars_with_posts(boards)
+        starts, first = np.unique(starts, return_index=True)
+        documents = _documents(kinds, starts, stops[first])
+        *arrays, pairs = _terms(codes, edges, kinds, documents, stems, len(spellings))
+        terms = csr_array(tuple(arrays), (len(documents), len(spellings) + len(pairs)))
+        leans = _leans(codes, edges, kinds, documents, np.array(lists, float, order="C"))
+        return cls(2 * documents[:, 1] + documents[:, 0], terms, leans, stems[listed], spellings, pairs)
+
+    def find(self, starts: Integers, general: bool) -> Integers:
+        """The document of each bar whose posts begin at `starts`, or -1 where it has none."""
+        return pd.Index(self.keys).get_indexer(2 * starts + (_GENERAL if general else _OWN))
 
     def terms_of(self, words: Sequence[str]) -> Integers:
         """Each word's term, or -1."""
-        asked, known = (_stems(pa.array(own, pa.string())) for own in (words, self.spellings))
-        return pc.index_in(asked, known).fill_null(-1).to_numpy()
+        return places_among(_stems(pa.array(list(words), pa.large_string())), _stems(self.spellings))
 
     def spelled(self, term: int) -> str:
         words = [term] if term < len(self.spellings) else self.pairs[term - len(self.spellings)]
-        return " ".join(self.spellings[words])
+        return " ".join(self.spellings.take(words).to_pylist())
+
+
+def bars_with_posts(boards: Sequence[Board]) -> Integers:
+    """Four rows: each such bar's board and number, and the start and stop of its posts among all."""
+    parts, before = [], 0
+    for place, board in enumerate(boards):
+        bars = np.flatnonzero(board.posts)
+        starts = before + board.starts[bars]
+        parts.append([np.full(len(bars), place), bars, starts, starts + board.posts[bars]])
+        before += len(board.is_general)
+    return np.hstack(parts)
 
 
 def _stems(words: pa.Array) -> pa.Array:
@@ -88,16 +93,11 @@ def _kinds(board: Board) -> Integers:
     return np.where(counts, np.where(board.is_general, _GENERAL, _OWN), _SKIPPED).astype(np.int8)
 
 
-def _documents(owner: int, board: Board, kinds: Integers, periods: Integers, first: int) -> Integers:
-    """A row for each document: its period, owner, bar and kind, and the start and stop of its bar's posts."""
-    bars = np.flatnonzero(board.posts)
-    starts, stops = board.starts[bars], board.starts[bars] + board.posts[bars]
-    rows = []
-    for kind in (_OWN, _GENERAL):
-        so_far = np.append(0, np.cumsum(kinds == kind))
-        columns = np.broadcast_arrays(periods[bars], owner, bars, kind, first + starts, first + stops)
-        rows.append(np.column_stack(columns)[so_far[stops] > so_far[starts]])
-    return np.concatenate(rows)
+def _documents(kinds: Integers, starts: Integers, stops: Integers) -> Integers:
+    """A row for each document: its kind, and the start and stop of its bar's posts."""
+    so_far = np.pad(np.cumsum(kinds[:, None] == [_OWN, _GENERAL], axis=0), ((1, 0), (0, 0)))
+    bars, kind = np.nonzero(so_far[stops] > so_far[starts])
+    return np.column_stack([kind, starts[bars], stops[bars]])
 
 
 @compiled
@@ -118,21 +118,22 @@ def _terms(
     codes: Integers, edges: Integers, kinds: Integers, documents: Integers, stems: Integers, words: int
 ) -> tuple[Floats, Integers, Integers, Integers]:
     """The values, columns and row edges of the table of terms, and the words of each pair."""
-    size = 2 * (edges[documents[:, 2]] - edges[documents[:, 1]]).sum()
-    counts, columns = np.zeros(size, np.float32), np.empty(size, np.int32)
+    size = (edges[documents[:, 2]] - edges[documents[:, 1]]).sum()
+    counts, columns = np.zeros(2 * size, np.float32), np.empty(2 * size, np.int32)
     rows, filled = np.zeros(len(documents) + 1, np.int32), 0
-    entries = np.zeros(words + size // 2, np.int32)  # by term: one past its latest entry
-    pairs = {np.int64(-1): np.int32(words - 1)}
+    entries = np.zeros(words + size, np.int32)  # by term: one past its latest entry
+    slots, pairs, found = np.zeros(size + size // 4 + 1, np.int32), np.empty((size, 2), np.int32), 0
     for row, (kind, first, stop) in enumerate(documents):
         for post in range(first, stop):
             if kinds[post] != kind:
                 continue
             before = -1
             for code in codes[edges[post] : edges[post + 1]]:
-                word, pair = stems[code], np.int32(-1)
+                word, pair = stems[code], -1
                 if before >= 0:
-                    pair = pairs.setdefault(before * words + word, np.int32(words + len(pairs) - 1))
-                for term in (word, pair):
+                    place = _place_of(before, word, slots, pairs, found)
+                    pair, found = words + place, max(found, place + 1)
+                for term in (np.int64(word), pair):
                     if term >= 0:
                         if entries[term] <= rows[row]:
                             columns[filled] = term
@@ -140,10 +141,20 @@ def _terms(
                         counts[entries[term] - 1] += 1
                 before = word
         rows[row + 1] = filled
-    keys = np.array(list(pairs))[1:]
-    is_kept = _without_rare_pairs(counts, columns, rows, words, len(keys))
-    kept = np.column_stack((keys[is_kept] // words, keys[is_kept] % words))
-    return counts[: rows[-1]], columns[: rows[-1]], rows, kept
+    is_kept = _without_rare_pairs(counts, columns, rows, words, found)
+    return counts[: rows[-1]], columns[: rows[-1]], rows, pairs[:found][is_kept]
+
+
+@compiled
+def _place_of(one: int, other: int, slots: Integers, pairs: Integers, found: int) -> int:
+    """The pair's place among the `found` so far, or the next. A dict would take most of a study's time."""
+    mixed = np.uint64(one << 32 | other) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+    slot = np.int64(mixed * np.uint64(len(slots)) >> np.uint64(32))
+    while slots[slot] and (pairs[slots[slot] - 1, 0] != one or pairs[slots[slot] - 1, 1] != other):
+        slot = slot + 1 if slot + 1 < len(slots) else 0
+    if not slots[slot]:
+        slots[slot], pairs[found, 0], pairs[found, 1] = found + 1, one, other
+    return slots[slot] - 1
 
 
 @compiled

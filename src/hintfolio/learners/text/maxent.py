@@ -60,15 +60,15 @@ class MaxEnt(Learner):
         outputs = iter(list(task.runner.run(work, sum(map(len, plans)))))
         forecasts, models = {}, []
         for subject, board, plan in zip(task.subjects, boards, plans, strict=True):
-            log_odds, pulls = zip(*islice(outputs, len(plan)), strict=True)
-            scores = np.tanh(np.concatenate(log_odds)[subject.start - len(subject.market) :] / 2)
+            *by_job, pulls = zip(*islice(outputs, len(plan)), strict=True)
+            log_odds, usual = (np.concatenate(part)[subject.start - len(subject.market) :] for part in by_job)
+            # What all documents share has just learned the bar's own return, and would pass for reading.
+            scores, tone = np.tanh(log_odds / 2), np.tanh((log_odds - usual) / 2).round(6)
             scores[np.abs(scores) < _TIE] = 0
             vocabulary = pd.Index(board.vocabulary, dtype=object, copy=False)
             weights = pd.Series(pulls[-1], vocabulary)
             models.append(prior.weights(weights) if prior else weights)
-            forecasts[subject.market.symbol] = Forecast(
-                scores[None], strongest_words(models[-1]), tone=scores
-            )
+            forecasts[subject.market.symbol] = Forecast(scores[None], strongest_words(models[-1]), tone=tone)
         violations = {hint.name: violation(hint, task.seed, models) for hint in task.watched}
         return Fit(forecasts, violations)
 
@@ -97,7 +97,7 @@ class MaxEnt(Learner):
 
 def _fit_windows(
     documents: Documents, days: Integers, sides: Floats, windows: Integers, c: float
-) -> tuple[Floats, Floats]:
-    """The test bars' log odds, and the last fit's sum of documents."""
-    log_odds, coefficients = walk(documents, days, sides, windows, c)
-    return log_odds, coefficients @ documents.words
+) -> tuple[Floats, Floats, Floats]:
+    """As `walk`, but for the last fit's sum of documents in place of their coefficients."""
+    log_odds, usual, coefficients = walk(documents, days, sides, windows, c)
+    return log_odds, usual, coefficients @ documents.words

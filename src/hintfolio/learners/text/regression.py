@@ -20,7 +20,7 @@ _NOISE = 1.7  # the deviation of a bar with news, in usual moves
 _LEAN, _LEAN_SPREAD = 0.2, 0.2  # the prior move for one listed word, and its deviation
 _SCORE_SPREAD = 0.5  # the prior deviation of the move for one deviation of a user's score
 _TIE_STRENGTH = 10.0  # of a claim that ties words together, against the penalty on each
-_TOLERANCE = 1e-2
+_TOLERANCE = 0.05  # of the gradient's first size: a closer fit reads no better, and takes twice as long
 
 
 @dataclass(frozen=True, eq=False)

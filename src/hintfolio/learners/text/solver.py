@@ -22,8 +22,8 @@ _ROUNDS = 2000
 
 def walk(
     documents: Documents, days: Integers, sides: Floats, windows: Integers, c: float
-) -> tuple[Floats, Floats]:
-    """The log odds of a rise on every test bar, and the last fit's coefficient for each document.
+) -> tuple[Floats, Floats, Floats]:
+    """By test bar, the log odds of a rise and those of the fit's usual document; and the last coefficients.
 
     `days` are the bars that have a document. `sides` is (bar,): 1 where the price then rose, -1 where it
     fell, and 0 where it stayed. `windows` is (fit, 4): the start and stop of its training bars, then of its
@@ -36,7 +36,7 @@ def walk(
     inverse, spans, sides = RollingInverse(0, c / 4), np.searchsorted(days, windows), sides[days]
     # What the latest fit, or else the prior, makes of each day. The inverse turns it into a first guess.
     responses = c / 2 * (sides - np.tanh(documents.offsets / 2))
-    log_odds = np.zeros(windows[-1, 3])
+    log_odds, usual = np.zeros((2, windows[-1, 3]))
     edges = np.flatnonzero(np.diff((spans[:, 1] - spans[0, 1]) // _BATCH)) + 1
     for fits in map(slice, [0, *edges], [*edges, len(spans)]):
         batch, bars = spans[fits], windows[fits]
@@ -52,13 +52,15 @@ def walk(
         coefficients, fitted = _fit(inverse, factors, batch[:, :2] - first + 1, quiet[fits], *by_day)
         responses[own] = coefficients[-1, 1:] + inverse.curvature * fitted[-1, 1:]
         inverse.extend(factors)
-        log_odds[bars[0, 2] : bars[-1, 3]] = np.repeat(fitted[:, 0], bars[:, 3] - bars[:, 2])
+        means = _means(fitted[:, 1:], documents.offsets[own], batch[:, :2] - first)
+        for by_bar, by_fit in ((log_odds, fitted[:, 0]), (usual, means)):
+            by_bar[bars[0, 2] : bars[-1, 3]] = np.repeat(by_fit, bars[:, 3] - bars[:, 2])
         by_test_day = np.repeat(coefficients, batch[:, 3] - batch[:, 2], axis=0)
         products = np.einsum("td,dt->t", by_test_day[:, 1:], gram[:, first_test - known :])
         log_odds[days[tested]] = products + by_test_day[:, 0] + documents.offsets[tested]
     latest = np.zeros(len(days))
     latest[own] = coefficients[-1, 1:]
-    return log_odds[windows[0, 2] :], latest
+    return log_odds[windows[0, 2] :], usual[windows[0, 2] :], latest
 
 
 def _fit(
@@ -95,6 +97,15 @@ def _fit(
         if not unfinished.any():
             return state[0], state[1]
     raise InputError(f"MaxEnt did not converge with c={c:g}. Lower c.")
+
+
+@compiled
+def _means(fitted: Floats, offsets: Floats, spans: Integers) -> Floats:
+    """Each fit's mean log odds over its documents."""
+    means = np.empty(len(spans))
+    for fit, (first, stop) in enumerate(spans):
+        means[fit] = (fitted[fit, first:stop].sum() + offsets[first:stop].sum()) / max(stop - first, 1)
+    return means
 
 
 @compiled
