@@ -82,6 +82,7 @@ def trials(folder: Path, /, *, json: Json = False) -> None:
     """List the studies that were tried in a folder. Later verdicts on the same data count them all."""
     from hintfolio.report.search_section import trials_list
     from hintfolio.report.summary import FORMAT, to_json
+    from hintfolio.report.terminal import render
     from hintfolio.store.trials import read_trials
 
     if not folder.is_dir():
@@ -91,7 +92,8 @@ def trials(folder: Path, /, *, json: Json = False) -> None:
     if json:
         print(to_json({"format": FORMAT, "command": "trials", "count": count, "trials": listed}))
     else:
-        show(trials_list(listed, count))
+        for line in render(trials_list(listed, count)):
+            show(line)
 
 
 def _choices(written: list[str]) -> dict[str, list[Any]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-from rich.console import Group, RenderableType
 
 from hintfolio.engine.findings import Findings
 from hintfolio.engine.leaderboard import BEST_SO_FAR
@@ -66,13 +65,11 @@ def search_summary(findings: Findings) -> dict[str, Any]:
     }
 
 
-def trials_list(trials: Sequence[Mapping[str, Any]], count: int) -> RenderableType:
-    from hintfolio.report.terminal import plain, render
-
+def trials_list(trials: Sequence[Mapping[str, Any]], count: int) -> list[Block]:
     if not trials:
-        return plain("No study has been recorded in this folder.")
+        return [Text("No study has been recorded in this folder.")]
     lines = [
-        plain(
+        Text(
             f"{str(trial.get('tried'))[:16].replace('T', ' ')}  {trial.get('command')} {trial.get('study')}"
             + (f" (the best of {trial['variants']})" if trial.get("variants", 1) != 1 else "")
             + f" on {trial.get('symbols')}, {trial.get('start')} to {trial.get('end')}: {trial.get('label')}"
@@ -80,7 +77,7 @@ def trials_list(trials: Sequence[Mapping[str, Any]], count: int) -> RenderableTy
         for trial in trials
     ]
     total = Text(f"{counted(count, 'trial')} in all. A later verdict here allows for those on the same data.")
-    return Group(*lines, *render([total]))
+    return [*lines, total]
 
 
 def _ranked(findings: Findings) -> pd.DataFrame:
