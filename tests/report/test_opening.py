@@ -181,3 +181,11 @@ def test_a_return_that_comes_from_leverage_is_set_against_its_risk():
     )
     assert ours / held == pytest.approx(3, rel=0.05)
     assert re.search(r"leveraged, (2\.9|3\.0) times", text)
+
+
+def test_a_short_test_is_not_scaled_up_to_a_year():
+    closes = pd.DataFrame({"UP": np.linspace(100, 110, 41)}, pd.bdate_range("2020-01-01", periods=41))
+    result = hf.Study(closes, trading=hf.Trading(cost="0bp", fill="close"), accept="too-good").evaluate(
+        closes * 0 + 1
+    )
+    assert "The strategy made 10.0% in all after costs; buy and hold made 10.0%." in printed(result)

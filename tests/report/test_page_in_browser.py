@@ -263,7 +263,7 @@ def test_picking_a_symbol_shows_its_price_its_sides_and_its_holding(opened, grow
     result, html = growing
     arm = result["strategy"]
     with opened(html) as page:
-        page.get_by_label("Symbol").select_option("B")
+        page.get_by_role("combobox").select_option("B")
         drawn = "plot => plot.data.map(trace => trace.y)"
         (price, long, short), (held,) = (p.evaluate(drawn) for p in page.locator(".picker .plot").all())
     np.testing.assert_allclose(price, arm.markets[1].close[-len(price) :], rtol=1e-4)

@@ -46,6 +46,8 @@ def fills_and_costs(findings: Findings) -> str:
         cost = f"each instrument's own cost, {basis_points(book.cost)} one way on average"
     gross = breakdowns.exposure(findings.headline).abs().sum(axis=1).mean()
     leverage = f" The account is leveraged, {gross:.1f} times on average." if gross >= _LEVERAGED else ""
+    if book.capped:
+        leverage += f" The cap on leverage binds on {max(book.capped, 0.01):.0%} of the bars."
     return f"Trades fill {filled}, at {cost}{', long only' if trading.long_only else ''}.{leverage}"
 
 

@@ -48,7 +48,7 @@ def trust_sentences(cast: Cast) -> Iterator[Block]:
     ]
     yield Text(
         f"So far the data {'; it '.join(readings)}.",
-        aside=f"That is the trust in {'each hint' if len(readings) > 1 else 'it'}: the probability that "
+        aside=f"That is the trust in {'each' if len(readings) > 1 else 'the'} hint: the probability that "
         f"it is true, which began at {PRIOR_TRUST:.0%}.",
     )
 

@@ -16,7 +16,7 @@ from hintfolio.report.cast import Cast
 from hintfolio.report.wording import capital, gain, joined
 
 _HINTS_NAMED, _SYMBOLS_NAMED = 3, 4
-_LATE_YEARS = 5
+_SHORTEST_YEARLY, _LATE_YEARS = 0.95, 5  # years
 _UNLIKE_RISKS = 1.3  # the ratio of two volatilities
 
 
@@ -44,31 +44,40 @@ def tested(findings: Findings) -> str:
 
 
 def made(findings: Findings) -> str:
-    """The yearly return of what was judged, beside that of no hint and of buy and hold."""
+    """The return of what was judged, beside that of no hint and of buy and hold."""
     cast = Cast(findings)
-    if not findings.timeline.years:
-        return "A single bar has no yearly return."
-    rates = {label: arm.metrics.yearly_return for label, arm in cast.principals.items()}
+    # A few weeks' return, compounded over a year, is a figure that nobody earned.
+    is_yearly = findings.timeline.years >= _SHORTEST_YEARLY
+    rates = {
+        label: arm.metrics.yearly_return if is_yearly else arm.metrics.total_return
+        for label, arm in cast.principals.items()
+    }
+    span = (" a year" if is_yearly else " in all") + ("" if cast.is_record else " after costs")
+
+    def result(label: str, span: str = "") -> str:
+        return "lost everything" if rates[label] <= -1 else gain(rates[label]) + span
+
     same_risk = " at the same risk target" if findings.trading.target_volatility else ""
-    held = f"; {cast.label(cast.hold)}{same_risk} {gain(rates[cast.label(cast.hold)])}" if cast.hold else ""
+    held = [f"{label}{same_risk} {result(label)}" for label in cast.labelled(filter(None, [cast.hold]))]
     if findings.command != "compare":
         subject = "With hindsight, the best variant" if findings.search else capital(cast.subject)
-        return f"{subject} {gain(rates[cast.lead])} a year{'' if cast.is_record else ' after costs'}{held}."
+        return "; ".join([f"{subject} {result(cast.lead, span)}", *held]) + "."
     (plain,) = cast.having(Role.UNHINTED)
     hinted = sorted(cast.having(Role.HINTED), key=lambda label: (-rates[label], label))
     if len(hinted) > _HINTS_NAMED:
         best, worst = hinted[0], hinted[-1]
-        told = f"At best it {gain(rates[best])} ({best}), and at worst it {gain(rates[worst])} ({worst})."
+        told = f"at best it {result(best)} ({best}), and at worst it {result(worst)} ({worst})"
     else:
-        told = capital("; ".join(f"with {label} it {gain(rates[label])}" for label in hinted)) + "."
-    held = f" {capital(held[2:])}." if held else ""
-    return f"With no hint the strategy {gain(rates[plain])} a year after costs. {told}{held}"
+        told = "; ".join(f"with {label} it {result(label)}" for label in hinted)
+    return " ".join(
+        f"{capital(part)}." for part in [f"with no hint the strategy {result(plain, span)}", told, *held]
+    )
 
 
 def risk(findings: Findings) -> Iterator[str]:
     """Returns at very different risks cannot be compared as they stand."""
     cast = Cast(findings)
-    if cast.hold is None or len(cast.judged) > 1:
+    if cast.hold is None or len(cast.judged) > 1 or findings.headline.book.ruined:
         return
     ours, held = findings.headline.metrics, cast.hold.metrics
     low, high = sorted([ours.volatility, held.volatility])

@@ -78,30 +78,33 @@ def headline(name: str, verdict: Verdict) -> str:
         return f"{short_answer(name, verdict)} {verdict.reason}".strip()
     if not verdict.testable:
         return (
-            f"Inconclusive: there is too little to judge {subject} on. A verdict needs {FEWEST_BARS} test "
-            f"bars and {FEWEST_CHANGES} changes of position, and more bars where many variants were tried."
+            f"{short_answer(name, verdict)} A verdict needs {FEWEST_BARS} test bars and {FEWEST_CHANGES} "
+            "changes of position, and more bars where many variants were tried."
         )
     if verdict.low == verdict.high == 0:
-        return f"Inconclusive: {subject} made no difference to any position."
+        nothing = "is zero" if name == "alpha" else "made no difference to any position"
+        return f"Inconclusive: {subject} {nothing}."
     result = _result(name, verdict)
     if verdict.label == "inconclusive":
         return f"Inconclusive on {subject}: {result}, and that could be luck."
-    return f"{_finding(name, verdict)}: {result}, which is unlikely to be luck."
+    return f"{_finding(subject, name, verdict)}: {result}, which is unlikely to be luck."
 
 
 def short_answer(name: str, verdict: Verdict) -> str:
     """The verdict with no figure, for a headline that has figures of its own."""
     subject, _ = sides(name, verdict)
+    if name == "alpha" and verdict.against != "zero":
+        subject = f"the strategy's return beyond {_market(verdict)} (alpha)"
     if verdict.label == "suspect":
         return f"Suspect: do not rely on the result for {subject}."
     if not verdict.testable:
-        return f"There is too little to judge {subject} on."
+        return f"Inconclusive: there is too little to judge {subject} on."
     if verdict.label == "inconclusive":
         effect = (
             subject if name == "alpha" or verdict.against == "mean-position" else f"the effect of {subject}"
         )
         return f"Inconclusive: {effect} cannot be told from luck."
-    return f"{_finding(name, verdict)}, and that is unlikely to be luck."
+    return f"{_finding(subject, name, verdict)}, and that is unlikely to be luck."
 
 
 def interval(verdict: Verdict) -> str:
@@ -158,9 +161,13 @@ def _result(name: str, verdict: Verdict) -> str:
     return f"the result was {percent(abs(verdict.effect))} a year {side} than {benchmark}"
 
 
-def _finding(name: str, verdict: Verdict) -> str:
+def _finding(subject: str, name: str, verdict: Verdict) -> str:
     sign = "is positive" if verdict.label == "helps" else "is negative"
-    return capital(f"{sides(name, verdict)[0]} {sign if name == 'alpha' else verdict.label}")
+    return capital(f"{subject} {sign if name == 'alpha' else verdict.label}")
+
+
+def _market(verdict: Verdict) -> str:
+    return "the market" if verdict.against == "hold" else verdict.against
 
 
 def short_name(name: str, verdict: Verdict) -> str:
@@ -175,6 +182,5 @@ def sides(name: str, verdict: Verdict) -> tuple[str, str]:
     if name == "alpha":
         if verdict.against == "zero":
             return "the average return", "earning nothing"
-        market = "the market" if verdict.against == "hold" else verdict.against
-        return "the strategy's alpha", f"what it owes to moving with {market} (its beta)"
+        return "the strategy's alpha", f"what it owes to moving with {_market(verdict)} (its beta)"
     return _SIDES.get(verdict.against, (f"the {name} hint", "without it"))
