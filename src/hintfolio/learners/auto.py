@@ -1,42 +1,33 @@
 """`Auto`: an earned mix of every learner that the data allows."""
 
-from collections.abc import Iterator
 from dataclasses import field, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
-from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
 from hintfolio.errors import InputError
-from hintfolio.features.base import Scaler
 from hintfolio.features.lengths import default_bars
 from hintfolio.features.own import Features
 from hintfolio.features.post_scores import PostScores, score_names
 from hintfolio.features.prices import Trends
-from hintfolio.features.volatility import decayed_sum, recent_volatility, typical_move
+from hintfolio.features.volatility import recent_volatility, typical_move
 from hintfolio.hints.base import Hint
 from hintfolio.hints.copying import altered
-from hintfolio.hints.examples import Lesson
-from hintfolio.hints.lessons import draw_lessons
-from hintfolio.hints.sample import Sample
-from hintfolio.learners.band import followed
 from hintfolio.learners.base import Fit, Forecast, Learner, Task
 from hintfolio.learners.bayes.learner import ALL_HISTORY, Bayes
-from hintfolio.learners.mix import Member, mixed
+from hintfolio.learners.mix import Member, first_bar_or_never, mixed
 from hintfolio.learners.net.learner import Hidden, Net
+from hintfolio.learners.net.light import LightNet
 from hintfolio.learners.rules.learner import Rules
-from hintfolio.learners.splits import Split
+from hintfolio.learners.text.common import board_of
 from hintfolio.learners.text.maxent import MaxEnt
 from hintfolio.learners.text.tone import Tone
-from hintfolio.settings import Count, settings
+from hintfolio.settings import Count, Several, settings
 from hintfolio.walkforward.schedule import WalkForward
 
-_PRIORS = {"bayes": 1.0, "net": 0.1, "tone": 0.3, "words": 0.15, "rules": 0.02, "cash": 0.05}
-_NET_GROWTH = 0.3
-_NET_ROWS, _VIRTUAL_ROWS = 250_000, 512  # the most that one fit of the networks takes
-_NET_SIZE, _SM = 0.5, 3.0
-_DECAY = 0.001
+_PRIORS = {"bayes": 1.0, "net": 0.06, "tone": 0.3, "words": 0.15, "rules": 0.02, "cash": 0.05}
+_NET_GROWTH, _NET_DECAY = 0.3, 0.001
 
 
 @settings
@@ -62,7 +53,7 @@ class Auto(Learner):
         """The learners that take hints."""
         growth = max(self.schedule.growth, _NET_GROWTH) if self.schedule.expanding else 0
         sizes = self.hidden, self.epochs, self.committee, self.features, replace(self.schedule, growth=growth)
-        net = _LightNet(*sizes, pooled=self.pooled, damped=True, decay=_DECAY)
+        net = LightNet(*sizes, pooled=self.pooled, damped=True, decay=_NET_DECAY)
         return Bayes(self.features, self.schedule, self.pooled), net, Tone(), MaxEnt()
 
     @property
@@ -97,10 +88,11 @@ class Auto(Learner):
 
     def learn(self, task: Task) -> Fit:
         about_words = [hint.name for hint in task.hints + task.watched if hint.belief.about == "words"]
-        if about_words and not any(subject.market.board for subject in task.subjects):
+        has_posts = any(subject.market.board for subject in task.subjects)
+        if about_words and not has_posts:
             raise InputError(f'The hint "{about_words[0]}" is about words. Pass `posts` and `calendar`.')
         reader = task.once((id(self), self), lambda: self._with_post_scores(task))
-        learners = (*reader.parts, Rules(committee=8), _Cash(self))
+        learners = (*reader.parts, (_RulesWithPosts if has_posts else Rules)(committee=8), _Cash(self.parts))
         members = [
             Member(name, own, _PRIORS[name], task.hints) for name, own in zip(_PRIORS, learners, strict=True)
         ]
@@ -121,44 +113,21 @@ def _sized(forecast: Forecast, market: Market, task: Task) -> Forecast:
 
 
 @settings
-class _LightNet(Net):
-    """Networks whose cost is bounded however many symbols and hints there are."""
+class _RulesWithPosts(Rules):
+    """Only for symbols that have posts, or the day on which one first does would change its earlier scores."""
 
-    gives_positions: ClassVar[bool] = True
-
-    def learn(self, task: Task) -> Fit:
-        forecasts = dict(super().learn(replace(task, watched=())).forecasts)
-        for market in (subject.market for subject in task.subjects):
-            own = forecasts[market.symbol]
-            held = followed(
-                _NET_SIZE * decayed_sum(own.score, _SM) * (1 - 0.5 ** (1 / _SM)),
-                market,
-                task.trading.cost_of(market),
-            )
-            forecasts[market.symbol] = replace(own, members=held[None])
-        return Fit(forecasts)
-
-    def splits(self, task: Task) -> Iterator[Split]:
-        for split in super().splits(task):
-            yield replace(split, train=split.train.thinned(_NET_ROWS, 250, split.stream(task.seed, "rows")))
-
-    def lessons(
-        self, task: Task, split: Split, sample: Sample, scaler: Scaler
-    ) -> tuple[Floats, tuple[Lesson, ...]]:
-        rng = split.stream(task.seed, "hints")
-        few = split.train.thinned(min(_VIRTUAL_ROWS, max(len(split.train) // 4, 128)), 8, rng)
-        lessons = draw_lessons(task.hints, few.sample(), scaler, rng, draws=2)[1] if task.hints else ()
-        return scaler(sample.inputs), lessons
+    def origin(self, market: Market) -> int:
+        return board_of(market, self).first
 
 
 @settings
 class _Cash(Learner):
-    gives_positions: ClassVar[bool] = True
+    """Nothing is held, from the first bar at which any of `beside` can hold something."""
 
-    beside: Learner
+    beside: Several[Learner]
 
     def first_bar(self, market: Market) -> int:
-        return self.beside.first_bar(market)
+        return min(first_bar_or_never(learner, market) for learner in self.beside)
 
     def learn(self, task: Task) -> Fit:
         return Fit.of_rule(lambda market: np.zeros(len(market)), task.subjects)

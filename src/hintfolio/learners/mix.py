@@ -102,7 +102,9 @@ def _history(learner: Learner, task: Task, trust: pd.DataFrame | None) -> Fit:
             task = replace(task, trusted=trust, watched=())
         else:
             learner = EarnedTrust(learner)
-    everyone = [replace(subject, start=_first_bar(learner, subject.market)) for subject in task.everyone]
+    everyone = [
+        replace(subject, start=first_bar_or_never(learner, subject.market)) for subject in task.everyone
+    ]
     subjects = tuple(subject for subject in everyone if subject.start < len(subject.market))
     if not subjects:
         return Fit({})
@@ -118,7 +120,7 @@ def _history(learner: Learner, task: Task, trust: pd.DataFrame | None) -> Fit:
     return replace(fit, forecasts={symbol: held(forecast) for symbol, forecast in fit.forecasts.items()})
 
 
-def _first_bar(learner: Learner, market: Market) -> int:
+def first_bar_or_never(learner: Learner, market: Market) -> int:
     try:
         return learner.first_bar(market)
     except InputError:  # the market lacks its data, such as posts
@@ -245,7 +247,9 @@ class EarnedTrust(Committee):
             left_out = [hint.name for hint, is_held in zip(task.hints, subset, strict=True) if not is_held]
             name = "hinted" if not left_out else f"without {left_out[0]}" if hints else "plain"
             members.append(Member(name, self.learner, chance, hints))
-        fit, records = mixed(replace(task, trust="fixed"), self, members, True, steps=1, boldness=_BOLDNESS)
+        fit, records = mixed(
+            replace(task, hints=(), trust="fixed"), self, members, True, steps=1, boldness=_BOLDNESS
+        )
         trust = trust_in(subsets, records.of_portfolios(np.eye(len(subsets))))
         return replace(
             fit, trust=trust_table((records.dates + 1).astype("datetime64[us]"), trust[1:], task.hints)

@@ -97,7 +97,7 @@ class Bayes(_PosteriorMean):
     warrants. Otherwise each symbol has its own, and only the trust in the hints is pooled.
     """
 
-    rules_share: ClassVar[float] = 0.65
+    rules_share: ClassVar[float] = 0.8
 
     features: Features = field(default_factory=lambda: (Trends(),))
     schedule: WalkForward = ALL_HISTORY

@@ -17,7 +17,7 @@ from hintfolio.features.prices import half_life_of
 from hintfolio.learners.bayes.basis import MEAN_SIZE, SHAPES, SIZE_SPREAD, WAVE_REST, WAVE_SLOPE
 
 _SPREAD_SIZES = (0.12, 0.25, 0.5)  # root mean squares of the score
-_RULE_SIZES = (0.4, 0.85)
+_RULE_SIZES = (0.45, 0.85)
 _SHAPE_SIZES = (1.0, 0.35, 0.35)  # of the straight, bent and even parts
 _DRIFT = 0.15  # the deviation of the constant
 _SLOWEST_RULE = 12  # a half-life, beyond which a rule grows less likely
@@ -28,11 +28,11 @@ _RULES = (
     ((0, 1, 0, 0), 0.38),
     ((0, 1, 0.25, 0), 0.22),  # less when the input is large
     ((0, WAVE_SLOPE, WAVE_REST, 0), 0.08),  # the opposite when it is large
-    ((MEAN_SIZE, 1, 0, SIZE_SPREAD), 0.06),  # only above 0
-    ((-MEAN_SIZE, 1, 0, -SIZE_SPREAD), 0.06),  # only below 0
-    ((0, 0, 0, 1), 0.04),  # by its size alone
+    ((MEAN_SIZE, 1, 0, SIZE_SPREAD), 0.15),  # only above 0
+    ((-MEAN_SIZE, 1, 0, -SIZE_SPREAD), 0.15),  # only below 0
+    ((0, 0, 0, 1), 0.15),  # by its size alone
 )
-_CONTRASTS, _HOLDING = 0.25, 0.06  # the priors of all gaps between two trends, and of a constant position
+_CONTRASTS, _HOLDING = 0.28, 0.08  # the priors of all gaps between two trends, and of a constant position
 
 
 @dataclass(frozen=True, eq=False)

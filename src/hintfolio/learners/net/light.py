@@ -1,0 +1,53 @@
+"""The networks of `Auto`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+from hintfolio.arrays import Floats
+from hintfolio.data.spacing import days_per_bar
+from hintfolio.features.base import Scaler
+from hintfolio.features.volatility import decayed_sum
+from hintfolio.hints.examples import Lesson
+from hintfolio.hints.lessons import draw_lessons
+from hintfolio.hints.sample import Sample
+from hintfolio.learners.band import followed
+from hintfolio.learners.base import Fit, Task
+from hintfolio.learners.net.learner import Net
+from hintfolio.learners.splits import Split
+from hintfolio.settings import settings
+
+_ROWS, _RUN = 250_000, 250  # the most rows of one fit, taken in runs of bars so that costs still count
+_VIRTUAL_ROWS = 512
+_SIZE = 0.5  # a network that is trained on return holds nearly full positions on any edge
+_SMOOTHING_DAYS = 3.0  # a half-life
+
+
+@settings
+class LightNet(Net):
+    """A `Net` whose cost is bounded however many symbols and hints there are, and whose positions are smooth."""
+
+    gives_positions: ClassVar[bool] = True
+
+    def learn(self, task: Task) -> Fit:
+        forecasts = dict(super().learn(replace(task, watched=())).forecasts)
+        for market in (subject.market for subject in task.subjects):
+            own, half_life = forecasts[market.symbol], _SMOOTHING_DAYS / max(days_per_bar(market.time), 1.0)
+            smooth = decayed_sum(own.score, half_life) * (1 - 0.5 ** (1 / half_life))
+            held = followed(_SIZE * smooth, market, task.trading.cost_of(market))
+            responses = own.responses and replace(own.responses, scores=_SIZE * own.responses.scores)
+            forecasts[market.symbol] = replace(own, members=held[None], responses=responses)
+        return Fit(forecasts)
+
+    def splits(self, task: Task) -> Iterator[Split]:
+        for split in super().splits(task):
+            yield replace(split, train=split.train.thinned(_ROWS, _RUN, split.stream(task.seed, "rows")))
+
+    def lessons(
+        self, task: Task, split: Split, sample: Sample, scaler: Scaler
+    ) -> tuple[Floats, tuple[Lesson, ...]]:
+        if not task.hints:
+            return scaler(sample.inputs), ()
+        rng = split.stream(task.seed, "hints")
+        few = split.train.thinned(min(_VIRTUAL_ROWS, max(len(split.train) // 4, 128)), 16, rng)
+        return scaler(sample.inputs), draw_lessons(task.hints, few.sample(), scaler, rng, draws=2)[1]
