@@ -83,7 +83,7 @@ def test_a_typed_word_list_is_ragged_and_its_words_stay_words(saved):
 
 @pytest.mark.parametrize("above", ["", "sep=,\n", "A dictionary\nSaved,2024\n\n"])
 def test_a_master_dictionary_gives_only_the_words_that_it_marks(saved, above):
-    text = "Word,Seq_num,Word Count,Negative,Positive\nTABLE,1,90,0,0\nFRAUD,2,80,2009,0\nGAIN,3,70,0,2011\n"
+    text = "Word,Seq_num,Word Count,Negative,Positive\nTABLE,1,90,0,0\nFRAUD,2,80,2009,0\nGAIN,3,70,0,2 011\n"
     words = read_words(saved(above + text + "CLOSED,4,60,-2020,0\n"))
     assert rows(words, "word", "claim") == [["FRAUD", "negative"], ["GAIN", "positive"]]
 

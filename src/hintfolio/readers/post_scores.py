@@ -14,7 +14,7 @@ from hintfolio.readers.provenance import Provenance
 
 _SCORE = re.compile(
     r"senti|\btone|polarity|compound|bert|vader|llm|gpt|bullish|bearish|\b(pos|neg|neu)(itive|ative|tral)?\b"
-    r"|relevance|subjectivity|novelty|stance|emotion|情感|情绪|감성"
+    r"|relevance|subjectivity|novelty|\bstance|emotion|情感|情绪|감성"
 )
 _GATHERED_LATER = (
     r"lik(es?\b|ed|ecount)|dislike|(up|down)?vote|retweet|repost|repl(y|ies)|comment|view|follow|friend|favou?r"

@@ -63,7 +63,12 @@ def _marked_sides(table: RawTable, sides: list[int | None]) -> np.ndarray:
 
 def _marks(table: RawTable, place: int) -> np.ndarray:
     numbers = (
-        _plain(table, place).str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+        _plain(table, place)
+        .str.replace_all(r"[\s']", "")
+        .str.replace(",", ".")
+        .cast(pl.Float64, strict=False)
+        .fill_null(0)
+        .to_numpy()
     )
     return np.where(table.matches(place, "^(x|yes|true|positive?|negative?)$"), 1, numbers.clip(min=0))
 
