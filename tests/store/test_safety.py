@@ -55,7 +55,13 @@ def test_no_code_is_loaded_without_leave(text, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "model", [Ridge(2.0), RandomForestClassifier(2), LGBMRegressor(n_estimators=2, n_jobs=1, verbose=-1)]
+    "model",
+    [
+        Ridge(2.0),
+        hf.HintedRegressor(epochs=2),
+        RandomForestClassifier(2),
+        LGBMRegressor(n_estimators=2, n_jobs=1, verbose=-1),
+    ],
 )
 def test_a_plain_model_needs_no_leave(model):
     hf.Study(PRICES, learner=hf.Estimator(model, schedule=hf.WalkForward(100, 100))).run().save("out")
@@ -118,13 +124,13 @@ if {guard}:
 
 def run_script(top="", guarded="", guard="__name__ == '__main__'"):
     Path("research.py").write_text(SCRIPT.format(top=top, guarded=guarded, guard=guard))
-    subprocess.run([sys.executable, "research.py"], check=True)
+    return subprocess.run([sys.executable, "research.py"], check=True, capture_output=True, text=True).stderr
 
 
 def test_a_script_is_imported_whole_and_must_give_the_saved_positions():
-    run_script(top="configure(P)")
+    assert not run_script(top="configure(P)")
     assert hf.load_study("out", allow_code=True).signal(LAST).verdict
-    Path("research.py").write_text(SCRIPT.format(top="configure(P)", guarded="", guard="True"))
+    assert "cannot be opened" in run_script(guard="True")
     with pytest.raises(hf.InputError, match=r"would start a study.*__main__"):
         hf.load_study("out", allow_code=True)
     run_script(guarded="configure(P)")

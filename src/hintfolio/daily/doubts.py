@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from hintfolio.audit.plausibility import doubts_about_prices, doubts_about_skill
@@ -45,8 +45,7 @@ def _relabelled(verdict: Mapping[str, Any], name: str, old: str, new: str, reaso
 
 def _verdict(written: Mapping[str, Any]) -> Verdict:
     """JSON has null for NaN."""
-    known = {field.name: written[field.name] for field in fields(Verdict) if field.name in written}
-    controls = {key: own and _verdict(own) for key, own in known.items() if key.endswith("control")}
-    return replace(
-        Verdict(**{key: math.nan if own is None else own for key, own in known.items()}), **controls
-    )
+    known: dict[str, Any] = {field.name: written.get(field.name) for field in fields(Verdict)}
+    for key, own in known.items():
+        known[key] = (own and _verdict(own)) if key.endswith("control") else math.nan if own is None else own
+    return Verdict(**known)

@@ -67,7 +67,7 @@ class Bars:
         stamp = (
             np.where(np.isnat(self.stamp), self.time, self.stamp) + (not self.stamp_is_zoned) * _LATEST_ZONE
         )
-        return stamp if self.stamps == "end" else stamp + (self._period_ends() - self.time)
+        return stamp if self.stamps == "end" else self._period_ends() + (stamp - self.time)
 
     def _period_ends(self) -> Times:
         if self.length < 2 * DAY:

@@ -61,6 +61,9 @@ def latest_signals(
 
     path, digest = log_of(saved.file), digests(study.data, saved.code)
     logged = [entry for entry in read_log(path) if entry.study == saved.identity] if log else []
+    # Format 1 logged positions with their leverage, and some learners have changed. Neither is a revision.
+    if saved.changed_learners or (saved.is_migrated and study.trading.target_volatility):
+        logged = []
     revised = revisions(logged, arm, digest)
     if log:
         try:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from hintfolio.errors import InputError, listed
 from hintfolio.readers.provenance import Provenance
 from hintfolio.readers.symbols import match_symbols
 
-Held = Mapping[str, float] | pd.Series | str | PathLike[str]
+Held: TypeAlias = Mapping[str, float] | pd.Series | str | PathLike[str]
 
 _INDEX_BASES = (1, 100, 1000)
 _GIVE_PRICES = "Give what one unit trades at in a column called price, in the prices or the instruments."
@@ -94,7 +94,11 @@ def _traded_prices(
     rows, traded, indices = rows_by_symbol(prices), [], []
     for market in markets:
         last = prices.iloc[rows[market.symbol][-1]]
-        stated = (last.get("price"), market.instrument.numbers.get("price"), last.get("raw_close"))
+        stated: tuple[Any, ...] = (
+            last.get("price"),
+            market.instrument.numbers.get("price"),
+            last.get("raw_close"),
+        )
         price = next((float(value) for value in stated if pd.notna(value)), None)
         if price is None and "price" in prices and prices["price"].iloc[rows[market.symbol]].notna().any():
             raise InputError(f"The last bar of {market.symbol} has no price. Fill it in.")

@@ -53,6 +53,12 @@ def import_name(thing: object) -> str | None:
     return None
 
 
+def is_unguarded_script(path: Path) -> bool:
+    """Whether `path` is the running script, and would run all of itself again when it is imported."""
+    script = getattr(sys.modules["__main__"], "__file__", None)
+    return bool(script and Path(script).resolve() == path and b"__main__" not in path.read_bytes())
+
+
 def refuse_while_loading() -> None:
     """Stop a file from making a study of its own just because its function was wanted."""
     if path := _loading.get():

@@ -25,6 +25,8 @@ _LIGHTGBM_PARAMETERS = re.compile(
 
 def is_plain_model(reference: str, parameters: Mapping[str, object]) -> bool:
     """Whether a study may name this model without `allow_code`."""
+    if reference in ("hintfolio:HintedRegressor", "hintfolio:HintedClassifier"):
+        return True  # their hints are loaded under the same rules as any other
     if reference.startswith("lightgbm:") and not all(map(_LIGHTGBM_PARAMETERS.fullmatch, parameters)):
         return False
     return bool(_PLAIN_MODELS.fullmatch(reference)) and all(map(_is_scalar, parameters.values()))

@@ -125,7 +125,8 @@ def _spelled_out(key: str, value: Any) -> Any:
 
 def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mapping[str, Any]) -> LoadedStudy:
     folder = file.resolve().parent
-    check_keys([*document, *given], ["format", "saved", *_ANNOTATIONS])
+    check_keys(document, ["format", "saved", *_ANNOTATIONS])
+    check_keys(given, [*filter(reader_for, _ANNOTATIONS), "benchmark"])
     with under("saved"):
         record = Record.model_validate(document.get("saved", {}))
     locate = partial(located, folder, record.folder or former_place(folder))

@@ -23,8 +23,9 @@ def located(folder: Path, former: str, written: object) -> Path:
     """The file that `written` names. If `folder` was moved without it, it is sought from `former`."""
     if not isinstance(written, str):
         raise InputError(f"a path must be text in quotes, not {written!r:.60}.")
-    path = Path(os.path.expanduser(written))  # noqa: PTH111 (Path's own raises for an unknown user)
-    here, before = _resolved(folder / path), _resolved(Path(former or folder).expanduser() / path)
+    # Path's own expanduser raises for an unknown user.
+    path, former_folder = map(Path, map(os.path.expanduser, (written, former or str(folder))))
+    here, before = _resolved(folder / path), _resolved(former_folder / path)
     # What lay inside the folder moved with it, so the old folder's files are some other study's.
     return before if path.parts[:1] == ("..",) and not here.exists() and before.exists() else here
 
