@@ -1,3 +1,5 @@
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -162,3 +164,15 @@ def test_the_untimed_benchmark_shrinks_with_the_account_when_a_peg_breaks():
     moves = np.log(panel(600, 1)).diff().fillna(0) * np.where(np.arange(600) < 500, 0.05, 5)[:, None]
     book = evaluate(np.exp(moves.cumsum()), 1, target_volatility=0.1)["strategy"].book
     assert book.at_mean_position().targets[0][-1] < 2 * book.targets[0][-1]
+
+
+def test_trend_and_carry_on_real_futures(shared):
+    peers, folder = runpy.run_path(str(shared / "peers/panels.py")), shared / "data/futures"
+    closes, carry, _ = peers["futures"]()
+    listed = closes.notna() & (closes.notna().cumsum() > 260)
+    positions = peers["fixed_rules"](closes, carry)["crossings-and-carry"].fillna(0).where(listed)
+    prices, trading = hf.read_prices(folder / "prices.parquet"), hf.Trading(target_volatility=0.1)
+    study = hf.Study(prices, instruments=folder / "instruments.csv", trading=trading, start="1985")
+    metrics = study.evaluate(positions)["strategy"].metrics
+    assert metrics.sharpe >= 1.3
+    assert metrics.volatility == pytest.approx(0.1, rel=0.15)

@@ -120,7 +120,7 @@ FALSE_OPENS = {
     "its own close": lambda t: t["close"],
     "the close before": lambda t: t["close"].shift(),
     "the close before, rounded": lambda t: t["close"].shift().round(1),
-    "the close before, and a little noise": lambda t: t["close"].shift() * NOISE**0.0008,
+    "the close before, and a little noise": lambda t: t["close"].shift() * NOISE**0.0005,
     "the close before, and half a spread": lambda t: t["close"].shift() + 0.02,
     "a tenth of the way to its close": lambda t: 0.9 * t["close"].shift() + 0.1 * t["close"],
     "half way to its close": lambda t: t["close"].rolling(2).mean() * NOISE**0.001,
@@ -135,9 +135,15 @@ def test_opens_that_are_not_prices_of_their_own_are_not_traded(kind):
     assert quotes(table.assign(open=FALSE_OPENS[kind](table))).fill == "next-close"
 
 
-@pytest.mark.parametrize("gap", [0.0025, 0.01])
+@pytest.mark.parametrize("gap", [0.0014, 0.01])
 def test_real_opens_are_traded(gap):
     assert quotes(bars(5000, gap=gap)).at_open.mean() > 0.999
+
+
+def test_a_narrow_gap_is_not_believed_beside_stale_closes():
+    table = bars(3000)[["close"]].ewm(alpha=0.8).mean()
+    table["open"] = table["close"].shift() * np.exp(np.random.default_rng(2).normal(0, 0.0012, 3000))
+    assert quotes(table, slice(0, 500)).at_open[500:].mean() < 0.02
 
 
 def test_opens_that_turn_false_fill_at_the_close_and_change_nothing_before():
@@ -145,7 +151,7 @@ def test_opens_that_turn_false_fill_at_the_close_and_change_nothing_before():
     table.iloc[250:, 0] = table["close"].shift().iloc[250:] * NOISE**0.0002
     whole = quotes(table)
     assert whole.at_open[:250].all()
-    assert not whole.at_open[320:].any()
+    assert not whole.at_open[380:].any()
     for cut in (120, 260, 300):
         assert_allclose(quotes(table.iloc[:cut]).price, whole.price[:cut])
 

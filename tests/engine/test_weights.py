@@ -86,3 +86,9 @@ def test_from_the_command_line_and_again_from_its_saved_study(tmp_path, monkeypa
         assert main([*command, "--json"]) == 0
         assert json.loads(capsys.readouterr().out)["verdict"]["effect"] == pytest.approx(expected)
     assert main(["evaluate", "prices.csv"]) == 2
+
+
+def test_daily_weights_end_the_test_whatever_lists_later():
+    closes = CLOSES.assign(SIM4=CLOSES["SIM4"].iloc[300:])
+    result = hf.Study(closes).evaluate(weights=closes.iloc[:200, :2] * 0 + 0.5)
+    assert (result.timeline.index[-1], result.timeline.symbols) == (DAYS[199], ["SIM1", "SIM2", "SIM3"])

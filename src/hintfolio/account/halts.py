@@ -29,8 +29,9 @@ def blocked(market: Market) -> tuple[np.ndarray, np.ndarray]:
 def relisted(time: Times) -> np.ndarray:
     """By bar: whether it follows a gap of over a year, so that it is not the same investment."""
     steps = np.diff(time)
-    shortest_before = np.concatenate([steps[:1], np.minimum.accumulate(steps)[:-1]])
-    return np.concatenate([[False], (steps > YEAR) & (steps > 1.5 * shortest_before)])
+    shortest = np.minimum.accumulate(steps)  # yearly bars are no gaps
+    shortest[:1] = shortest[:2][-1:]
+    return np.concatenate([[False], (steps > YEAR) & (steps > 1.5 * shortest)])
 
 
 def due(time: Times) -> Times:

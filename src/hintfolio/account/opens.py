@@ -8,9 +8,10 @@ from hintfolio.data.market import Market
 from hintfolio.features.volatility import decayed_sum
 
 _MOST_DECIMALS = 5
-_HALF_LIFE, _FEWEST_BARS = 30.0, 15
-# A traded open is at least this far from the close before, as a share of the move from close to close.
-_SMALLEST_GAP = 0.15
+_HALF_LIFE, _FEWEST_BARS, _STALE_BARS = 30.0, 15, 1000
+# From the close before to the open, as a share of the move from close to close. A narrow gap can be real,
+# unless the closes are stale too: each move then goes on, by this many standard errors.
+_SMALLEST_GAP, _NARROW_GAP, _STALE_ERRORS = 0.08, 0.2, 2.5
 _LARGEST_CORRELATION, _LEAST_COVARIANCE = 0.6, 1e-3
 _SLACK = 0.005  # by which rounding and adjusting can push an open past its bar's high or low
 
@@ -60,7 +61,7 @@ def _derived(opens: Floats, closes: Floats) -> np.ndarray:
     """
     found, decay = np.zeros(len(opens), np.bool_), 0.5 ** (1 / _HALF_LIFE)
     weight = usual_move = gap_size = move_size = last_move = 0.0
-    with_rest = with_lag = (0.0, 0.0, 0.0, 0.0, 0.0)
+    with_rest = with_lag = with_last = (0.0, 0.0, 0.0, 0.0, 0.0)
     for bar in range(1, len(opens) - 1):
         found[bar + 1] = found[bar]
         if not opens[bar] > 0:
@@ -78,9 +79,14 @@ def _derived(opens: Floats, closes: Floats) -> np.ndarray:
             _updated(with_rest, gap, rest, share),
             _updated(with_lag, gap, -last_move, share),
         )
-        last_move = move
-        is_false = gap_size < _SMALLEST_GAP * move_size or _go_together(with_rest) or _go_together(with_lag)
-        found[bar + 1] = is_false and weight >= _FEWEST_BARS
+        seen = min(bar, _STALE_BARS)
+        with_last, last_move = _updated(with_last, rest, last_move, 1 / seen), move
+        is_stale = _go_together(with_last, _STALE_ERRORS / np.sqrt(seen))
+        found[bar + 1] = weight >= _FEWEST_BARS and (
+            gap_size < (_NARROW_GAP if is_stale else _SMALLEST_GAP) * move_size
+            or _go_together(with_rest, _LARGEST_CORRELATION)
+            or _go_together(with_lag, _LARGEST_CORRELATION)
+        )
     return found
 
 
@@ -103,9 +109,9 @@ def _updated(moments: Moments, x: float, y: float, share: float) -> Moments:
 
 
 @compiled
-def _go_together(moments: Moments) -> bool:
+def _go_together(moments: Moments, correlation: float) -> bool:
     _, _, var_x, var_y, covariance = moments
-    return covariance > _LEAST_COVARIANCE and covariance**2 > _LARGEST_CORRELATION**2 * var_x * var_y
+    return covariance > _LEAST_COVARIANCE and covariance**2 > correlation**2 * var_x * var_y
 
 
 def _previous(values: Floats) -> Floats:

@@ -27,7 +27,8 @@ _SIZING = {"sizing": None, "threshold": 0, "buffer": None}
 
 def plan_evaluation(setup: Setup, question: Question) -> Plan:
     """Test the bars that have positions or weights."""
-    setup = replace(setup, learner=None, posts=None)
+    if setup.learner is not None or setup.posts is not None:  # a copy checks its data again
+        setup = replace(setup, learner=None, posts=None)
     given = long_positions(question.positions) if question.weights is None else long_weights(question.weights)
     frames, notes = _to_trade(
         _by_arm(_until_the_end(_dated(given, setup), setup), question.arm), setup.trading
@@ -93,7 +94,9 @@ def _to_trade(frames: dict[str, pd.DataFrame], trading: Trading) -> tuple[dict[s
         return judged, [
             f"Weights are shares of the account already, so they ignore {listed(unused)}."
         ] * bool(unused)
-    if _changed(trading, {"long_only": False, **_ALLOCATING, **_SIZING}) or not holdings_say_more(first):
+    if _changed(
+        trading, {"long_only": False, "every": None, **_ALLOCATING, **_SIZING}
+    ) or not holdings_say_more(first):
         return judged, []
     note = "The file's holdings are traded. To share out its positions afresh, set `allocation`."
     return {name: rows.rename(columns={"holding": "weight"}) for name, rows in frames.items()}, [note]

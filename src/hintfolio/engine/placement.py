@@ -30,6 +30,7 @@ _NOTES = {
     "ended": "{:,} {}s are dated at a week's or month's end, after its last bar. Each counts for that bar.",
     "moved": "{:,} {}s are dated where there is no bar. Each counts from the next close.",
     "late": "Left out {:,} {}s dated after the last bar.",
+    "missed": "{:,} of the trades' {}s were taken after their bar's fill, and get the next one.",
     "brief": "{:,} of the trades' {}s ended before the next fill, and are not held. Use shorter bars.",
 }
 
@@ -63,6 +64,7 @@ class _Rows(NamedTuple):
     bars: Integers
     numbers: Floats  # (row, 3): the position, the score and the weight
     fill_window: slice
+    end: np.datetime64 | None = None  # the time of its bar for a portfolio's last date, if it has one
 
 
 @dataclass(eq=False)
@@ -103,11 +105,16 @@ class Placing:
         self.notes |= dict.fromkeys(_NOTES[kind].format(n, noun) for kind, n in counts.items() if n)
         runs_on = are_trades or self._judge_gaps(list(placed.values()), noun)
         is_flat_between = self.gaps == "flat" and not are_trades
+        stops = {market: len(market) if runs_on else own.bars[-1] + 1 for market, own in placed.items()}
+        if not runs_on and (ends := [own.end for own in placed.values() if own.end is not None]):
+            # A symbol that is shut or unlisted on a portfolio's last date does not prolong the test.
+            stops = {m: min(stop, np.searchsorted(m.time, min(ends), "right")) for m, stop in stops.items()}
         held = {
-            m.symbol: _held(own, len(m) if runs_on else own.bars[-1] + 1, is_flat_between, is_portfolio)
-            for m, own in placed.items()
+            market.symbol: _held(own, stops[market], is_flat_between, is_portfolio)
+            for market, own in placed.items()
+            if stops[market] > own.bars[0]
         }
-        if early := [market.symbol for market in placed if held[market.symbol].stop < len(market)]:
+        if early := [market.symbol for market, stop in stops.items() if stop < len(market)]:
             self.notes[f"The test ends with the {noun}s, before the prices do, for {listed(early)}."] = None
         return held
 
@@ -183,7 +190,8 @@ class Placing:
         whole[np.searchsorted(all_dates.instant, dates.instant)] = numbers
         placed = decisions(all_dates, market, self.zone, self.trading.fill == "close")
         counts.update({kind: int(flags[whole[:, 0] != 0].sum()) for kind, flags in placed.assumed.items()})
-        return _newest(placed, whole, market, _fill_window(placed.bars[0]))
+        end = market.time[placed.bars[-1]] if placed.bars[-1] < len(market) else None
+        return _newest(placed, whole, market, _fill_window(placed.bars[0]))._replace(end=end)
 
     def _traded(
         self, market: Market, dates: Dates, numbers: Floats, all_dates: Dates, counts: Counter[str]
@@ -195,7 +203,9 @@ class Placing:
         placed = before_fills(dates, numbers[:, 3], quotes, self.zone)
         bars = np.maximum.accumulate(np.concatenate([start, placed.bars]))
         is_brief = (np.diff(bars[1:]) == 0) & (numbers[:-1, 0] != 0) & (bars[2:] < len(market))
-        counts.update(late=int(placed.assumed["late"].sum()), brief=int(is_brief.sum()))
+        counts.update(
+            {kind: int(flags.sum()) for kind, flags in placed.assumed.items()}, brief=int(is_brief.sum())
+        )
         return _newest(Placed(bars, {}), np.vstack([[0, np.nan, np.nan], numbers[:, :3]]), market, window)
 
     def _judge_gaps(self, placed: list[_Rows], noun: str) -> bool:

@@ -100,7 +100,10 @@ def before_fills(dates: Dates, prices: Floats, quotes: Quotes, zone: tzinfo | No
     is_inside = np.where(is_own & np.isfinite(prices) & ~is_inside, ~is_at_open, is_inside)
     fills = bars + (is_after | (is_inside & quotes.at_open[known]))
     is_late = fills >= len(market)
-    return Placed(np.where(is_late, len(market), (fills - quotes.lag).clip(0)), {"late": is_late})
+    return Placed(
+        np.where(is_late, len(market), (fills - quotes.lag).clip(0)),
+        {"late": is_late, "missed": ~is_late & (fills > bars)},
+    )
 
 
 def _is_daily(market: Market, zone: tzinfo | None) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hintfolio.account.benchmark import Benchmark
 from hintfolio.engine.arm import Arm
+from hintfolio.engine.placebo_gap import beyond_the_price
 from hintfolio.engine.roles import Role
 from hintfolio.evidence.difference import alpha_of, between, timing_of
 from hintfolio.evidence.verdict import Difference, Verdict, judge
@@ -28,7 +29,7 @@ def comparisons_of(arms: Mapping[str, Arm], benchmark: Benchmark | None = None) 
     for arm in _having(arms, Role.STRATEGY):
         pairs[arm.spec.name] = Comparison(arm.spec.name, "mean-position", timing_of(arm.book))
         for placebo in _having(arms, Role.PLACEBO):
-            pairs["posts"] = _pair(arm, placebo)
+            pairs["posts"] = Comparison(arm.spec.name, placebo.spec.name, beyond_the_price(arm, placebo))
         name, returns = (
             (benchmark.name, benchmark.returns) if benchmark else ("hold", arms["hold"].book.returns)
         )
