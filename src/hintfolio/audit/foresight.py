@@ -21,7 +21,7 @@ from hintfolio.data.spacing import days_per_bar
 
 _LEADS = 130  # bars: half a year of days
 # A correlation of 0.2 with daily returns is a Sharpe ratio of 3. So many errors are beyond luck at any lead.
-_LEAD_LIMIT, _LEAD_ERRORS = 0.2, 5.5
+_LEAD_LIMIT, _LEAD_ERRORS = 0.2, 5.0
 _HORIZONS = (4, 20, 60)  # bars
 _PERIODS = {"year": 252, "quarter": 63, "month": 21, "week": 5, "day": 1}  # in trading days
 _FEWEST_CHANGES = 6
@@ -115,7 +115,7 @@ def foresight(series: Sequence[tuple[Floats, Future]], *, may_be_misdated: bool 
         return match
     by_horizon: dict[tuple[int, int], list[_Sample]] = defaultdict(list)
     for values, future in series:
-        if match := _at_one_lead(values, future):
+        if match := _at_one_lead(values, future, _widened(_LEAD_ERRORS, len(series))):
             return match
         for key, sample in _horizon_samples(values, future):
             by_horizon[key].append(sample)
@@ -147,7 +147,7 @@ def misdating(series: Sequence[tuple[Floats, Future]], longer_than: float = 0) -
     return None
 
 
-def _at_one_lead(values: Floats, future: Future) -> str | None:
+def _at_one_lead(values: Floats, future: Future, errors: float) -> str | None:
     coming, steps = np.append(future.surprises[1:], np.zeros(_LEADS)), np.diff(values, prepend=np.nan)
     bars = int(np.isfinite(values).sum())
     # Tomorrow's price gives itself away by its change, or beside today's, and not by its level.
@@ -156,9 +156,10 @@ def _at_one_lead(values: Floats, future: Future) -> str | None:
         correlations = np.correlate(coming, scores) / count
         lead = int(np.abs(correlations).argmax())
         # Where the values are large just when the market is wild, chance goes further.
-        wildness = max(float(np.linalg.norm(scores * coming[lead : lead + len(form)])) / count**0.5, 1)
+        misses = scores * (coming[lead : lead + len(form)] - correlations[lead] * scores)
+        wildness = max(float(np.linalg.norm(misses)) / count**0.5, 1)
         # What speaks on few bars may be right more often.
-        limit = max(_LEAD_LIMIT * min(np.sqrt(bars / count), 2), _LEAD_ERRORS * wildness / np.sqrt(count))
+        limit = max(_LEAD_LIMIT * min(np.sqrt(bars / count), 2), errors * wildness / np.sqrt(count))
         if abs(correlation := np.clip(correlations[lead], -1, 1)) > limit:
             what = f"the return {lead + 1} bars later" if lead else "the next bar's return"
             return f"a correlation of {correlation:+.2f} with {what} in {future.market.symbol}"
@@ -202,8 +203,7 @@ def _sample(now: Floats, before: Floats, bars: Integers, ends: Integers, future:
 
 def _beyond(samples: Sequence[_Sample], limit: _Limit) -> tuple[float, str] | None:
     """The correlation and where it is, if it is beyond `limit` in all the symbols together or in one."""
-    # Each symbol is one more chance to pass the margin by luck.
-    alone = -NormalDist().inv_cdf(NormalDist().cdf(-limit.errors) / (5 * len(samples)))
+    alone = _widened(limit.errors, 5 * len(samples))
     trials = [(samples, limit.errors), *(([sample], alone) for sample in samples if len(samples) > 1)]
     for chosen, errors in trials:
         correlation, error = _correlation(chosen)
@@ -212,6 +212,11 @@ def _beyond(samples: Sequence[_Sample], limit: _Limit) -> tuple[float, str] | No
         if size > max(np.arctanh(limit.over(chosen[0].days)) + errors * error, (errors + 0.85) * error):
             return correlation, f" in {chosen[0].symbol}" if len(chosen) == 1 else ""
     return None
+
+
+def _widened(errors: float, chances: int) -> float:
+    """The margin that luck passes as seldom in so many chances as it passes `errors` in one."""
+    return -NormalDist().inv_cdf(NormalDist().cdf(-errors) / chances)
 
 
 def _correlation(samples: Sequence[_Sample]) -> tuple[float, float]:
