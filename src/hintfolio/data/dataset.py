@@ -13,6 +13,7 @@ import pandas as pd
 
 from hintfolio.data.calendars import Sessions
 from hintfolio.data.checks import Finding, check_markets
+from hintfolio.data.instruments import instruments_for
 from hintfolio.data.market import Market, Stamps
 from hintfolio.data.prices import long_prices, markets_of, zone_of
 from hintfolio.data.stamps import on_sessions, stamps_of
@@ -48,6 +49,7 @@ class Data:
         run: Callable[[Any, int], Iterable[Market]],
         stamps: Stamps | None = None,
         tables: Sequence[pd.DataFrame] = (),
+        instruments: pd.DataFrame | None = None,
         fills_at_open: bool = True,
     ) -> Data:
         provenance = Provenance.of(prices)
@@ -57,6 +59,9 @@ class Data:
         markets = _stamped(markets_of(long), hours, stamps, posts is not None)
         if stamps is None and (ended := [market.symbol for market in markets if market.stamps == "end"]):
             notes.append(_END_STAMPS.format(listed(ended), calendar))
+        if instruments is not None:  # before the posts, which may call a symbol by its name
+            own = instruments_for([market.symbol for market in markets], instruments)
+            markets = [replace(m, instrument=instrument) for m, instrument in zip(markets, own, strict=True)]
         if posts is not None and calendar is not None:
             from hintfolio.data.filing import file_posts
 

@@ -14,12 +14,11 @@ from hintfolio.data.market import Market
 from hintfolio.data.prices import rows_by_symbol
 from hintfolio.data.times import DAY, are_dates, instants, when
 from hintfolio.errors import InputError, listed
-from hintfolio.readers.periods import period_ends
+from hintfolio.readers.periods import TICK, period_ends
 from hintfolio.readers.provenance import Provenance
 from hintfolio.readers.symbols import match_symbols
 
 _KEYS = ("time", "symbol", "known_at")
-_TICK = np.timedelta64(1, "us")
 _STOPPED = 3  # a column has stopped once it has been silent for so many times its longest recent pause
 
 
@@ -91,7 +90,7 @@ class _SideTable:
         time = instants(_times(given["time"], name) if "time" in given else known)
         # A bare date could mean any moment of its day, so it counts as the last.
         wall = instants(known.dt.tz_localize(None))
-        known_at = instants(known) + (wall == wall.astype("M8[D]")) * (DAY - _TICK)
+        known_at = instants(known) + (wall == wall.astype("M8[D]")) * (DAY - TICK)
         order = np.lexsort((time, known_at))
         numbers = given.drop(columns=list(_KEYS), errors="ignore").select_dtypes(["number", "bool"])
         if not len(numbers.columns):
