@@ -11,7 +11,6 @@ import pydantic
 from hintfolio import readers
 from hintfolio.account.terms import Trading
 from hintfolio.data.dataset import Data
-from hintfolio.data.instruments import instruments_for
 from hintfolio.data.market import Stamps
 from hintfolio.errors import InputError
 from hintfolio.learners.base import Learner
@@ -64,7 +63,8 @@ class Setup:
         """The checked markets up to `end`, with their posts and instruments."""
         if self.prices is None:
             raise InputError("This needs prices. Only `returns` can be evaluated without any.")
-        data = Data.of(
+        given = self.instruments
+        return Data.of(
             self.prices,
             self.posts,
             self.calendar,
@@ -73,12 +73,7 @@ class Setup:
             vocabulary=self.learner is None or self.learner.reads_words,
             run=Runner(self.jobs or -1).run,
             stamps=self.stamps,
-            tables=self.tables,
+            tables=[table for table in self.tables if table is not None],
+            instruments=readers.read_instruments(given) if isinstance(given, Path) else given,
             fills_at_open=self.trading.fill in (None, "next-open"),
         )
-        if self.instruments is None:
-            return data
-        given = self.instruments
-        table = readers.read_instruments(given) if isinstance(given, Path) else given
-        pairs = zip(data.markets, instruments_for([m.symbol for m in data.markets], table), strict=True)
-        return replace(data, markets=tuple(replace(market, instrument=own) for market, own in pairs))
