@@ -8,6 +8,7 @@ import resource
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +19,16 @@ from benchmarks.peers import show
 from hintfolio.datasets import simulate_board
 from hintfolio.datasets.board import DOWN_WORDS, UP_WORDS
 
-LEARNERS = {"text": hf.MaxEnt(), "rules": hf.Rules(), "blend": hf.Blend()}
+LEARNERS = {"tone": hf.Tone(), "text": hf.MaxEnt(), "rules": hf.Rules(), "blend": hf.Blend()}
 DRIFTS = {"flat": 0.0, "falling": -0.6, "rising": 0.6}
 
 
 def run(board, learner):
     prices, posts = board
     trading = hf.Trading(long_only=True)
-    return hf.Study(prices, posts=posts, calendar="XNYS", learner=learner, trading=trading).run()
+    return hf.Study(
+        prices, posts=posts, calendar="XNYS", learner=learner, trading=trading, accept="too-good"
+    ).run()
 
 
 def planted(boards=50):
@@ -71,7 +74,10 @@ def scale():
     """Five million posts on 50 symbols over ten years, from Parquet files, in a process of its own."""
     with tempfile.TemporaryDirectory() as folder:
         _in_a_new_process(_write_large_board, Path(folder))
-        return _in_a_new_process(_read_and_run, Path(folder))
+        figures = {}
+        for name in ("tone", "blend"):
+            figures |= _in_a_new_process(partial(_read_and_run, name), Path(folder))
+        return figures
 
 
 def growth():
@@ -107,16 +113,16 @@ def _write_large_board(folder):
         frame.to_parquet(folder / f"{name}.parquet")
 
 
-def _read_and_run(folder):
+def _read_and_run(name, folder):
     began = time.perf_counter()
     posts = hf.read_posts(folder / "posts.parquet")
-    run((hf.read_prices(folder / "prices.parquet"), posts), hf.Blend())
+    run((hf.read_prices(folder / "prices.parquet"), posts), LEARNERS[name])
     usage = resource.getrusage(resource.RUSAGE_SELF)
     return {
         "million posts": len(posts) / 1e6,
-        "seconds to read them and run the blend": time.perf_counter() - began,
-        "CPU seconds": usage.ru_utime + usage.ru_stime,
-        "peak GB": usage.ru_maxrss / 1e6,
+        f"{name}: seconds to read them and run": time.perf_counter() - began,
+        f"{name}: CPU seconds": usage.ru_utime + usage.ru_stime,
+        f"{name}: peak GB": usage.ru_maxrss / 1e6,
     }
 
 

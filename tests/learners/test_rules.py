@@ -87,7 +87,9 @@ def test_it_reads_the_number_of_posts():
     moves = np.append(0, np.where(busy, 0.01, -0.01)[:-1])
     prices = prices[["time", "symbol"]].assign(close=np.exp(moves.cumsum()))
     trading = hf.Trading(fill="close")
-    result = hf.Study(prices, posts=posts, calendar="XNYS", learner=hf.Rules(), trading=trading).run()
+    result = hf.Study(
+        prices, posts=posts, calendar="XNYS", learner=hf.Rules(), trading=trading, accept="too-good"
+    ).run()
     assert result.verdicts["posts"].label == "helps"
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -179,11 +178,6 @@ def _times(posts: pd.DataFrame) -> Times:
             f"posts, row {posts.index[np.isnat(times).argmax()]}: the time is missing. Drop the row."
         )
     return times
-
-
-def ticker(name: str) -> str:
-    """One spelling for BRK-B, brk.b and $BRK_B."""
-    return "$" + re.sub("[_-]", ".", name.strip().removeprefix("$").casefold())
 
 
 def _no_overlap(markets: Sequence[Market], posts: pd.DataFrame, span: Times, any_named: bool) -> InputError:

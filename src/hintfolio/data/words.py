@@ -171,6 +171,8 @@ def _scanned(texts: pa.Array) -> Iterator[tuple[pa.Array, Integers]]:
 
 
 def _unescaped(texts: pa.Array) -> pa.Array:
+    # These three only part words, as a bare mark does, and are most of what tweets hold.
+    texts = pc.replace_substring_regex(texts, "&(amp|lt|gt);", "<")
     return _rewritten(texts, pc.match_substring_regex(texts, "&#?[0-9A-Za-z]+;"), html.unescape)
 
 

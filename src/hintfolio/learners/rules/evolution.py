@@ -74,7 +74,7 @@ def _walk(
 ) -> None:
     size = rules.shape[1]
     parents = rules.reshape(-1, _LANES)
-    children, fitness = np.empty_like(parents), np.empty(len(parents), np.float32)
+    children, fitness = np.empty_like(parents), np.empty(len(parents), np.int32)
     for fit in range(len(windows)):
         oldest, newest, first, stop = windows[fit]
         gains, states = _gains(returns, oldest, newest), keys[fit].copy()
@@ -87,17 +87,17 @@ def _walk(
 
 
 @compiled
-def _gains(returns: Floats, first: int, stop: int) -> Floats:
+def _gains(returns: Floats, first: int, stop: int) -> Integers:
     """What each way of holding eight bars earns, as (block of 64 bars, eighth, pattern).
 
-    They are whole numbers small enough to add up exactly, so rules that hold the same bars tie.
+    They are whole numbers, which add up exactly, so rules that hold the same bars tie.
     """
     unit = max(np.abs(returns[first:stop]).sum(), 1e-300) / 2**23
-    gains = np.zeros(((stop + 63) // 64 - first // 64, 8, 256), np.float32)
+    gains = np.zeros(((stop + 63) // 64 - first // 64, 8, 256), np.int32)
     for block in range(len(gains)):
         for place in range(64):
             bar = (first // 64 + block) * 64 + place
-            gain = np.float32(np.rint(returns[bar] / unit) if first <= bar < stop else 0)
+            gain = np.int32(np.rint(returns[bar] / unit) if first <= bar < stop else 0)
             table, bit = gains[block, place // 8], 1 << place % 8
             for pattern in range(bit):
                 table[bit + pattern] = table[pattern] + gain
@@ -127,20 +127,26 @@ def _holds(flat_bits: Integers, places: tuple[U, U, U, U, U], block: int) -> U:
 
 
 @compiled
-def _judge(bits: Integers, rules: Integers, gains: Floats, first_block: int, fitness: Floats) -> None:
+def _judge(bits: Integers, rules: Integers, gains: Integers, first_block: int, fitness: Integers) -> None:
     """Each rule's return, which ranks rules as their excess over holding does."""
-    flat_bits, flat_gains = bits.reshape(-1), gains.reshape(-1)
+    flat_bits, held = bits.reshape(-1), np.empty((len(gains), len(rules)), U)
     for rule in range(len(rules)):
-        places, total = _places(rules, rule, bits.shape), np.float32(0)
+        places = _places(rules, rule, bits.shape)
         for block in range(len(gains)):
-            held = _holds(flat_bits, places, first_block + block)
+            held[block, rule] = _holds(flat_bits, places, first_block + block)
+    fitness[:] = 0
+    # A block at a time, so that its table of gains stays in the fastest cache.
+    for block in range(len(gains)):
+        table, patterns = gains[block].reshape(-1), held[block].view(np.uint8)
+        for rule in range(len(rules)):
+            total = 0
             for eighth in range(8):
-                total += flat_gains[U((8 * block + eighth) * 256) + (held >> U(8 * eighth) & U(255))]
-        fitness[rule] = total
+                total += table[U(eighth * 256) + U(patterns[U(8 * rule + eighth)])]
+            fitness[rule] += total
 
 
 @compiled
-def _breed(parents: Integers, fitness: Floats, size: int, states: Integers, children: Integers) -> None:
+def _breed(parents: Integers, fitness: Integers, size: int, states: Integers, children: Integers) -> None:
     """Each child is a mutant of the better of two parents, drawn at random from its member's `size`."""
     old, new, steps = parents.view(U), children.view(U), _MUTATIONS.view(U)
     for member in range(len(states)):

@@ -9,7 +9,7 @@ from typing import Annotated
 import numpy as np
 import pydantic
 
-from hintfolio.arrays import Floats
+from hintfolio.arrays import Floats, Integers
 from hintfolio.data.market import Market
 from hintfolio.errors import InputError
 from hintfolio.features.activity import activity, first_volume
@@ -60,9 +60,7 @@ class Rules(Learner):
     def learn(self, task: Task) -> Fit:
         jobs = len(range(0, self.committee, _MEMBERS_A_JOB))
         streams = [activity(subject.market, self.first_bar(subject.market)) for subject in task.subjects]
-        work = (
-            job for pair in zip(task.subjects, streams, strict=True) for job in self._jobs(*pair, task.seed)
-        )
+        work = (job for pair in zip(task.subjects, streams, strict=True) for job in self._jobs(*pair, task))
         outputs = iter(list(task.runner.run(work, jobs * len(task.subjects))))
         forecasts = {}
         for subject, names in zip(task.subjects, streams, strict=True):
@@ -71,17 +69,32 @@ class Rules(Learner):
             forecasts[subject.market.symbol] = Forecast(scores, (commonest_rules(rules, list(names)),))
         return Fit(forecasts)
 
-    def _jobs(self, subject: Subject, streams: dict[str, Floats], seed: int) -> Iterator[partial]:
+    def _jobs(self, subject: Subject, streams: dict[str, Floats], task: Task) -> Iterator[partial]:
         market = subject.market
         origin = self.origin(market)
         # The population is carried over, so even a late start needs every refit before it.
         bars = as_table(self.schedule.windows(origin=origin, bars=len(market), delay=subject.delay))
-        refits = (stream(seed, market.symbol, time, "rules") for time in market.time[bars[:, 2]])
-        keys = np.array([rng.bit_generator.random_raw(self.committee) for rng in refits])
-        rng = stream(seed, market.symbol, market.time[origin], "first rules")
-        rules = rng.integers(0, SPAN, (self.committee, self.population, GENES), np.int32)
+        draws = (
+            task.seed,
+            market.symbol,
+            market.time[[origin, *bars[:, 2]]].tobytes(),
+            self.committee,
+            self.population,
+        )
+        if draws not in task.memo:  # the placebo has the same ones
+            task.memo[draws] = self._draws(task.seed, market, origin, bars[:, 2])
+        keys, rules = task.memo[draws]
         values, returns = np.array(list(streams.values())), subject.log_returns
         for first in range(0, self.committee, _MEMBERS_A_JOB):
             members = slice(first, first + _MEMBERS_A_JOB)
             own = (keys[:, members].copy(), rules[members])
             yield partial(evolve, values, returns, bars, *own, self.generations, subject.start)
+
+    def _draws(self, seed: int, market: Market, origin: int, refits: Integers) -> tuple[Integers, Integers]:
+        """The random state of each evolution, as (fit, member), and the first populations."""
+        streams = (stream(seed, market.symbol, time, "rules") for time in market.time[refits])
+        keys = np.array([rng.bit_generator.random_raw(self.committee) for rng in streams])
+        rng = stream(seed, market.symbol, market.time[origin], "first rules")
+        return keys, rng.integers(0, SPAN, (self.committee, self.population, GENES), np.int32).astype(
+            np.int16
+        )
