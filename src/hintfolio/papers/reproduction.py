@@ -56,7 +56,7 @@ class Reproduction(ABC):
         return f"{self.outcome}: {self.finding}"
 
     def page(self) -> Page:
-        lead = [self._comparison(), Bullets("What this does and does not show", self.notes, warning=True)]
+        lead = (self._comparison(), Bullets("What this does and does not show", self.notes, warning=True))
         tone = "helps" if self.reproduced else "hurts"
         return Page(
             f"{self.outcome}: {self.paper}", self.conclusion, lead, self.sections(), tone, self._question

@@ -92,7 +92,8 @@ def columns(
 def heat_map(title: str, frame: pd.DataFrame, *, percent: bool = True, caption: str = "") -> Chart:
     """A cell for each value, blue above zero and orange below. The axes take the names of the frame's own."""
     height = min(max(110 + 26 * len(frame), 220), 520)
-    layout = _layout(frame.columns, percent, str(frame.columns.name or ""), height) | {"hovermode": "closest"}
+    layout = _layout(frame.columns, percent, str(frame.columns.name or ""), height)
+    layout["hovermode"] = "closest"
     digits = ",.3~%" if percent else ",.3~r"
     layout["xaxis"] |= _CATEGORIES
     layout["yaxis"] = _CATEGORIES | {

@@ -48,7 +48,7 @@ def latest_sentence(cast: Cast) -> str:
     if arm.book.ruined or not held.any():
         return f"{start} holds nothing."
     sides = {"long": held[held > 0], "short": -held[held < 0]}
-    parts = []
+    parts: list[str] = []
     for side, own in sides.items():
         if len(own):
             what = own.index[0] if len(own) == 1 else counted(len(own), "symbol")

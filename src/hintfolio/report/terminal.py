@@ -60,7 +60,8 @@ def render(shown: Iterable[Block]) -> Iterator[RenderableType]:
             yield from [plain(f"{block.title}:", style)] if block.title else []
             yield from (plain(f"- {item}", style) for item in block.items)
         elif isinstance(block, Grid):
-            yield from ["", plain(block.caption)] if block.caption else []
+            if block.caption:
+                yield Group("", plain(block.caption))
             yield _FittedGrid(block)
 
 
