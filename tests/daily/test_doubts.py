@@ -31,3 +31,16 @@ def test_a_saved_helps_does_not_stand_beside_a_new_doubt():
     signals = hf.load_study("out").signal(DAYS[-1], accept=())
     assert (signals.verdict["label"], signals.verdict["reason"]) == ("suspect", signals.warnings[0])
     assert "Suspect" in repr(signals)
+
+
+def test_old_notes_on_the_data_do_not_bury_a_new_one():
+    closes = pd.DataFrame(dict.fromkeys("ABCD", WALK)).iloc[:400]
+    old = closes.drop(DAYS[100:120])
+    old.iloc[200:212] = old.iloc[200].to_numpy()
+    result = hf.Study(old.iloc[:-60], learner=hf.MovingAverage()).run()
+    result.save("out")
+    today = old.assign(B=old["B"].drop(DAYS[360:380]))
+    signals = hf.load_study("out", prices=today).signal(DAYS[399])
+    assert signals.known_warnings == len(result.warnings) - 1 > 3
+    assert "B has no bars" in signals.warnings[0]
+    assert repr(signals).count("Note:") == 1

@@ -9,6 +9,7 @@ from sklearn.linear_model import Ridge
 
 import hintfolio as hf
 from hintfolio.cli import main
+from hintfolio.store.code import load_code
 
 PRICES = hf.datasets.simulate_market(200, symbols=2).drop(columns="best")
 LAST = PRICES["time"].max()
@@ -136,6 +137,14 @@ def test_a_script_is_imported_whole_and_must_give_the_saved_positions():
     run_script(guarded="configure(P)")
     with pytest.raises(hf.InputError, match="no longer gives the saved positions"):
         hf.load_study("out", allow_code=True).signal(LAST)
+
+
+def test_a_model_that_a_file_of_the_users_imports_is_still_the_librarys():
+    Path("own.py").write_text("from sklearn.linear_model import Ridge")
+    hf.Study(
+        PRICES, learner=hf.Estimator(load_code("own.py:Ridge")(), schedule=hf.WalkForward(100))
+    ).run().save("out")
+    assert "own.py" not in Path("out/study.toml").read_text()
 
 
 def test_a_signal_has_no_verdict_if_our_own_learner_has_moved(monkeypatch):

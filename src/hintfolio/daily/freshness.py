@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ class Bars:
             return self.time if self.stamps == "end" else self.time + self.length
         if self.stamp is None or not self.have_own_hours:
             return self._period_ends()
-        stamp = (
+        stamp: Any = (
             np.where(np.isnat(self.stamp), self.time, self.stamp) + (not self.stamp_is_zoned) * _LATEST_ZONE
         )
         return stamp if self.stamps == "end" else self._period_ends() + (stamp - self.time)

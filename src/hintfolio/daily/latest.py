@@ -48,7 +48,7 @@ def latest_signals(
     (arm,) = trade(plan).values()
     differences = not_reproduced(saved, arm, is_traded=True)
     verdict = None if differences or saved.changed_learners else saved.verdict
-    verdict, doubts = with_doubts(verdict, saved.verdict_name, plan, arm)
+    verdict, doubts = with_doubts(verdict, next(iter(saved.summary.verdicts), ""), plan, arm)
     rows = [
         _last_row(arm, place, study.calendar)
         for place, market in enumerate(arm.markets)
@@ -70,9 +70,19 @@ def latest_signals(
             add_to_log(path, _entries(table, clock, saved.identity, digest), revised)
         except OSError as error:
             notes.append(f"The signals are not logged, as {path} cannot be written ({error.strerror}).")
-    warnings = (*doubts, *differences, *saved.warnings, *notes, *plan.notes, *study.data.warnings)
-    stale, capital = dict(sorted(stale.items())), account.capital if account else None
-    return Signals(table, stale, revised_table(logged, revised), verdict, warnings, capital, orders)
+    on_data = (*plan.notes, *study.data.warnings)
+    known = [note for note in on_data if note in saved.summary.warnings]
+    new = (*doubts, *differences, *saved.warnings, *notes, *(note for note in on_data if note not in known))
+    return Signals(
+        table,
+        dict(sorted(stale.items())),
+        revised_table(logged, revised),
+        verdict,
+        warnings=(*new, *known),
+        known_warnings=len(known),
+        capital=account.capital if account else None,
+        orders=orders,
+    )
 
 
 def _finished(saved: LoadedStudy, clock: Clock) -> tuple[pd.DataFrame, dict[str, str], list[str]]:

@@ -54,6 +54,7 @@ class Signals:
     revised: pd.DataFrame  # logged signals that today's data would change: time, symbol, position, revised
     verdict: Mapping[str, Any] | None
     warnings: tuple[str, ...]
+    known_warnings: int = 0  # how many, at their end, are notes on the data that the saved result had too
     capital: float | None = None
     # With a capital, by fresh symbol: money, price, multiplier, units, left_out; and held, order, due.
     orders: pd.DataFrame | None = None
@@ -104,7 +105,12 @@ class Signals:
             yield plain(f"The study's verdict. {self.verdict['sentence']}", style)
         else:
             yield plain("These settings have no verdict. Run the study and save it to get one.", "bold")
-        yield from (plain(f"Note: {warning}", "yellow") for warning in self.warnings)
+        hidden = self.known_warnings if self.known_warnings > _SHOWN else 0  # they would bury what is new
+        yield from (plain(f"Note: {note}", "yellow") for note in self.warnings[: len(self.warnings) - hidden])
+        if hidden:
+            yield plain(
+                f"The saved result's {hidden} notes on the data still hold. The JSON lists them.", "dim"
+            )
 
     def _revisions(self) -> str:
         latest = ", ".join(

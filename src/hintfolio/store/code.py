@@ -108,11 +108,10 @@ def _as_imported(module: ModuleType, path: Path) -> Iterator[None]:
 
 
 def _homes(thing: Any) -> Iterator[dict[str, Any]]:
-    yield from map(vars, _loaded.values())
     yield getattr(inspect.unwrap(thing), "__globals__", {})
     yield getattr(sys.modules.get(getattr(thing, "__module__", "")), "__dict__", {})
-    if import_name(thing) is None:
-        yield vars(sys.modules["__main__"])
+    if import_name(thing) is None:  # else a file that only imports it would pass for its home
+        yield from map(vars, (*_loaded.values(), sys.modules["__main__"]))
 
 
 def _is_installed(path: Path, defined: dict[str, Any]) -> bool:

@@ -43,6 +43,14 @@ class Record(pydantic.BaseModel, extra="forbid"):
     history: dict[str, dict[str, Span]] = {}  # by frame and symbol
 
 
+class Summary(pydantic.BaseModel):
+    """What is read back from the summary.json beside a study."""
+
+    verdict: dict[str, Any] | None = None
+    verdicts: dict[str, Any] = {}
+    warnings: list[str] = []
+
+
 class KeyedError(InputError):
     """A fault in the value at `key`, such as ".learner.features[1]"."""
 

@@ -1,6 +1,5 @@
 """Opening a `study.toml`, with its data as it is today."""
 
-import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -22,6 +21,7 @@ from hintfolio.store.document import (
     Citation,
     KeyedError,
     Record,
+    Summary,
     check_keys,
     digest,
     settings_digest,
@@ -52,13 +52,17 @@ class LoadedStudy:
     record: Record
     identity: str  # a hash of the settings that decide the positions
     code: str  # a hash of the user's own files
-    verdict: Mapping[str, Any] | None  # as in summary.json; None if these settings have none
-    verdict_name: str
+    summary: Summary
     is_migrated: bool
     changed_learners: tuple[str, ...]  # a note on each that hintfolio has changed since
     notes: tuple[str, ...]  # on what is no longer as it was saved
     newcomers: tuple[str, ...]  # symbols that the prices have gained
     has_same_data: bool  # on the recorded bars
+
+    @property
+    def verdict(self) -> Mapping[str, Any] | None:
+        """As in summary.json; None if these settings have none."""
+        return self.summary.verdict
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -157,8 +161,6 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
     study, question = _study_and_question(recorded(today, record, grown=True) | trials)
     files = {name: file_hash(locate(name)) for name in record.files}
     edited = [name for name in files if files[name] != record.files[name]]
-    is_tested = settings_digest(document) == record.settings
-    verdict_name, verdict = _verdict(folder, record) if is_tested else ("", None)
     return LoadedStudy(
         file,
         study,
@@ -166,8 +168,7 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
         record,
         identity=settings_digest(document, without=("end", "tried", "accept")),
         code=digest(files),
-        verdict=verdict,
-        verdict_name=verdict_name,
+        summary=_summary(folder, record) if settings_digest(document) == record.settings else Summary(),
         is_migrated=is_old,
         changed_learners=tuple(migration.changed_learners(document) if is_old else ()),
         notes=(
@@ -201,11 +202,10 @@ def _study_and_question(settings: dict[str, Any]) -> tuple[Setup, Question]:
     return Setup(**settings), Question(**asked)
 
 
-def _verdict(folder: Path, record: Record) -> tuple[str, dict[str, Any] | None]:
-    """The first verdict of the summary beside the study, with its name, if that is this study's."""
+def _summary(folder: Path, record: Record) -> Summary:
+    """The summary beside the study, if that is this study's."""
     try:
-        summary = json.loads((folder / "summary.json").read_bytes())
-        name, verdict = next(iter(summary["verdicts"]), ""), summary["verdict"]
-    except (OSError, ValueError, LookupError, TypeError):
-        return "", None
-    return name, verdict if digest(verdict) == record.verdict else None
+        summary = Summary.model_validate_json((folder / "summary.json").read_bytes())
+    except (OSError, ValueError):
+        return Summary()
+    return summary if digest(summary.verdict) == record.verdict else Summary()
