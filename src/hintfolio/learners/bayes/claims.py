@@ -17,7 +17,7 @@ from hintfolio.learners.bayes.basis import basis
 _INEQUALITIES = 40  # of one table; more would only repeat these
 _TOLERANCE = 0.03  # by how much a score may miss an equality
 _STRICTNESS = 4.0  # a rule that breaks an inequality half of the time has e^-4 of its prior
-_SILENT = 0.4  # the share of its prior that a rule keeps if it neither obeys nor breaks a direction
+_SILENT = 0.15  # the share of its prior that a rule keeps if it neither obeys nor breaks a direction
 
 
 @dataclass(frozen=True, eq=False)
