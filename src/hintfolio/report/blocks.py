@@ -67,10 +67,11 @@ class Bars:
     headings: tuple[str, str]
     rows: Sequence[tuple[str, float]]
     writer: Callable[[float], str] | None = None
+    reach: Sequence[float] = ()  # other values that the scale must hold, to match another table's
 
     @property
     def ruler(self) -> Ruler:
-        return Ruler.over([value for _, value in self.rows])
+        return Ruler.over([*self.reach, *(value for _, value in self.rows)])
 
     @cached_property
     def digits(self) -> int:

@@ -95,7 +95,7 @@ def heat_map(title: str, frame: pd.DataFrame, *, percent: bool = True, caption: 
     layout = _layout(frame.columns, percent, str(frame.columns.name or ""), height)
     layout["hovermode"] = "closest"
     digits = ",.3~%" if percent else ",.3~r"
-    layout["xaxis"] |= _CATEGORIES
+    layout["xaxis"] |= _CATEGORIES | {"nticks": 8}
     layout["yaxis"] = _CATEGORIES | {
         "automargin": True,
         "title": {"text": _as_text(str(frame.index.name or ""))},

@@ -14,6 +14,7 @@ from hintfolio.report.wording import percent, signed
 
 _HOLDINGS_SHOWN, _MOST_HOLDINGS = 12, 1000
 _RISKS_DRAWN = 8
+_SLIGHT_HEDGE = 0.1  # a larger negative share cannot be read from a stack
 
 
 def holdings(cast: Cast) -> Iterator[Block]:
@@ -27,7 +28,7 @@ def holdings(cast: Cast) -> Iterator[Block]:
         yield Bars("The latest holdings, largest first", headings, rows[:_HOLDINGS_SHOWN], signed)
     if rest := rows[_HOLDINGS_SHOWN:_MOST_HOLDINGS]:
         title = f"The {'other' if len(rows) <= _MOST_HOLDINGS else 'next'} {len(rest):,}"
-        yield Fold(title, [Bars("", headings, rest, signed)])
+        yield Fold(title, [Bars("", headings, rest, signed, (held.min(), held.max()))])
     if len(arm.markets) > 1:
         yield _exposure(arm)
         yield from _risk(arm)
@@ -85,4 +86,6 @@ def _risk(arm: Arm) -> Iterator[Block]:
         caption += " Give the instruments a group column to see sectors or asset classes."
     drawn = shares[order[:_RISKS_DRAWN]]
     title = f"Each {kind}'s share of the risk"
-    yield charts.lines(title, drawn, pens=colours.part_pens(drawn), caption=caption, height=280)
+    is_stackable = len(order) <= _RISKS_DRAWN and drawn.min(axis=None) > -_SLIGHT_HEDGE
+    draw = charts.shares if is_stackable else charts.lines
+    yield draw(title, drawn, pens=colours.part_pens(drawn), caption=caption)

@@ -12,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hintfolio.engine.findings import Findings
+from hintfolio.engine.roles import Role
 from hintfolio.readers.plain_text import printable
 from hintfolio.report import blocks, holding_section, metrics, opening, wording
 from hintfolio.report.assumptions import assumptions, widening
@@ -40,6 +41,7 @@ def overview(findings: Findings) -> RenderableType:
     figures = metrics.RETURN_AND_RISK if cast.is_record else metrics.WITH_TRADING
     lines.append(table(cast.table(), metrics.columns(*figures)))
     if not cast.is_record:
+        lines.append(plain(" ".join(_key(cast)), "dim"))
         lines.append(plain(holding_section.latest_sentence(cast)))
     terms = [sentence for sentence in assumptions(findings) if sentence not in widening(findings)]
     lines += [plain(" ".join(terms)), *(plain(line, "dim") for line in findings.read)]
@@ -48,6 +50,13 @@ def overview(findings: Findings) -> RenderableType:
     if more := len(notes[_NOTES_SHOWN:]):
         lines.append(plain(f"The report and the JSON summary list {more} more.", "yellow"))
     return Group(*lines)
+
+
+def _key(cast: Cast) -> Iterator[str]:
+    """The table's words that a trader may not know."""
+    if cast.having(Role.NOISE_CONTROL):
+        yield '"As noise" has random answers in place of the hint, and "reversed" has its opposite.'
+    yield '"One bar late" is the yearly return with every trade filled a bar later.'
 
 
 def render(shown: Iterable[Block]) -> Iterator[RenderableType]:
