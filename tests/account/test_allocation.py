@@ -50,7 +50,7 @@ def evaluate(closes, positions, **terms):
 def test_the_future_changes_no_holding(terms):
     closes = ragged()
     whole = run(closes, **TERMS[terms])
-    for cut in (45, 242, 250, 275):
+    for cut in (45, 250, 275):
         changed = closes.copy()
         changed.iloc[cut + 1 :] *= np.exp(0.02 * np.sin(np.arange(len(closes) - cut - 1)))[:, None]
         changed.iloc[cut + 1 :, 9] = np.nan

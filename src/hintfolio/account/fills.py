@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,10 +43,7 @@ class Quotes:
         no_buy, no_sell = halts.blocked(market)
         relisted = halts.relisted(market.time)
         years = _years_held(market.time, relisted)
-        if trading.carry is None and trading.carry_unit != "fraction":
-            _yearly(market, "carry", "carry_unit", trading.carry_unit)
-            raise InputError('`carry_unit` is set, but no column is named. Pass `carry="carry"`.')
-        carry = _yearly(market, trading.carry, "carry_unit", trading.carry_unit)
+        carry = _carry(market, trading)
         rate = _yearly(market, trading.interest_column, "interest_unit", trading.interest_unit)
         return cls(
             market=market,
@@ -54,7 +52,7 @@ class Quotes:
             has_carry=carry is not None,
             time=market.time,
             close=market.close,
-            price=market.close if fill != "next-open" else np.where(at_open, market.open, market.close),  # type: ignore[arg-type]
+            price=market.close if market.open is None else np.where(at_open, market.open, market.close),
             at_open=at_open,
             no_buy=no_buy,
             no_sell=no_sell,
@@ -85,8 +83,10 @@ class Quotes:
 
     def since(self, start: int) -> Quotes:
         named = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays = {name: value[start:] for name, value in named.items() if isinstance(value, np.ndarray)}
-        return replace(self, **arrays)  # type: ignore[arg-type]
+        arrays: dict[str, Any] = {
+            name: value[start:] for name, value in named.items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **arrays)
 
     def fill_returns(self) -> Floats:
         """What a long position earned from the fill before to each bar's, with carry; 0 at the first bar."""
@@ -127,6 +127,14 @@ def _fill(market: Market, asked: Fill | None, first_window: slice) -> tuple[Fill
         return asked, market.open > 0
     real = None if asked else judge_opens(market, first_window)
     return (asked or "next-close", np.zeros(len(market), bool)) if real is None else ("next-open", real)
+
+
+def _carry(market: Market, trading: Trading) -> Floats | None:
+    if trading.carry is None and trading.carry_unit != "fraction":
+        if "carry" not in market.columns:
+            raise unknown("extra column", "carry", market.columns, where=market.symbol)
+        raise InputError('`carry_unit` is set, but no column is named. Pass `carry="carry"`.')
+    return _yearly(market, trading.carry, "carry_unit", trading.carry_unit)
 
 
 def _yearly(market: Market, column: str | None, setting: str, unit: str) -> Floats | None:

@@ -31,7 +31,7 @@ def relisted(time: Times) -> np.ndarray:
     steps = np.diff(time)
     shortest = np.minimum.accumulate(steps)  # yearly bars are no gaps
     shortest[:1] = shortest[:2][-1:]
-    return np.concatenate([[False], (steps > YEAR) & (steps > 1.5 * shortest)])
+    return np.concatenate([[False], (steps > YEAR) & (steps / shortest > 1.5)])
 
 
 def due(time: Times) -> Times:

@@ -76,7 +76,7 @@ class Timeline:
     def drifts(self) -> Floats:
         """By symbol, its mean return over cash in a bar of the test."""
         cells = self.cells
-        counts = cells.previous >= 0
+        counts = 1.0 * (cells.previous >= 0)
         earned = cells.by_symbol((cells.moves - self.interest[cells.row]) * counts)
         return earned / cells.by_symbol(counts).clip(1)
 

@@ -17,13 +17,16 @@ Writer = Callable[[Path], object]
 
 def result_files(findings: Findings) -> dict[str, Writer]:
     """How to write each file, by name."""
-    return {
+    files: dict[str, Writer] = {
         "summary.json": text_file(to_json(summary(findings)) + "\n"),
         "report.html": text_file(report_html(findings)),
         "positions.csv": partial(write_csv, _positions(findings)),
         "returns.csv": partial(write_csv, _returns(findings)),
         "trades.csv": partial(write_csv, _trades(findings)),
-    } | ({"leaderboard.csv": partial(write_csv, _leaderboard(findings))} if findings.search else {})
+    }
+    if findings.search:
+        files["leaderboard.csv"] = partial(write_csv, _leaderboard(findings))
+    return files
 
 
 def text_file(text: str) -> Writer:
