@@ -172,6 +172,11 @@ class Arm:
         book = Book(self.book.timeline, held, self.trading)
         return replace(self, book=book, forecasts=forecasts, violations={}, beliefs=None)
 
+    def part(self, places: Sequence[int]) -> Arm:
+        """The arm that the symbols at `places` would have been, with the account to themselves."""
+        forecasts, markets = tuple(self.forecasts[p] for p in places), tuple(self.markets[p] for p in places)
+        return replace(self, book=self.book.part(places), forecasts=forecasts, markets=markets)
+
     @property
     def size(self) -> int:
         """How many members every symbol has."""

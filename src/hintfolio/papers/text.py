@@ -13,9 +13,9 @@ from hintfolio.account.terms import Trading
 from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
 from hintfolio.engine.arm import Arm
+from hintfolio.engine.verdicts import verdicts_on
 from hintfolio.errors import InputError
-from hintfolio.evidence.difference import between, timing_of
-from hintfolio.evidence.verdict import FEWEST_BARS, judge
+from hintfolio.evidence.verdict import FEWEST_BARS
 from hintfolio.learners.blend import Blend
 from hintfolio.learners.rules.learner import Rules
 from hintfolio.learners.text.maxent import MaxEnt
@@ -118,13 +118,13 @@ def _outcome(result: Result, symbols: Sequence[str]) -> Outcome:
     by_stock = _trials(arm, symbols).mean(axis=1)
     committee = [_excess(arm, symbol, arm.scores[symbol].dropna().to_numpy() > 0) for symbol in symbols]
     places = sorted(map(result.timeline.symbols.index, symbols))
-    book, placebo = (result[name].book.part(places) for name in ("strategy", "shifted-posts"))
+    verdicts = verdicts_on({name: whole.part(places) for name, whole in result.arms.items()}, tried=0)
     return Outcome(
         by_stock=dict(zip(symbols, by_stock.tolist(), strict=True)),
         p=float(ttest_1samp(by_stock, 0).pvalue) if np.ptp(by_stock) > 0 else np.nan,
         committee=float(np.mean(committee)),
-        verdict=replace(judge([timing_of(book)])[0], arm="strategy", against="mean-position"),
-        placebo=replace(judge([between(book, placebo)])[0], arm="strategy", against="shifted-posts"),
+        verdict=verdicts["strategy"],
+        placebo=verdicts["posts"],
     )
 
 
