@@ -93,7 +93,7 @@ def test_a_strategy_and_a_rule_given_as_a_hint_are_tried_too():
 
     with pytest.raises(hf.LookAheadError, match="tomorrow"):
         hf.Study(PRICES, learner=tomorrow).run()
-    with pytest.raises(hf.LookAheadError, match="tomorrow"):
+    with pytest.raises(hf.LookAheadError, match="resembles"):
         hf.Study(PRICES, learner=NET).compare(hf.Resembles(tomorrow))
     assert not hf.Study(PRICES, learner=NET).audit(hf.Resembles(tomorrow)).passed
 
