@@ -15,7 +15,9 @@ from hintfolio.learners.text import maxent
 def run(prices, posts, learner=None, fill="close", **options):
     trading = hf.Trading(fill=fill)
     learner = learner or hf.MaxEnt()
-    return hf.Study(prices, posts=posts, calendar="XNYS", learner=learner, trading=trading, **options).run()
+    return hf.Study(
+        prices, posts=posts, calendar="XNYS", learner=learner, trading=trading, accept="too-good", **options
+    ).run()
 
 
 def daily_posts(prices, texts):

@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, pairwise
 from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,7 @@ from hintfolio.errors import InputError, counted, listed
 from hintfolio.readers.post_scores import score_columns
 
 _DAY = np.timedelta64(1, "D")
+_POSTS_A_JOB = 5000
 _PRICES = ("open", "high", "low", "close", "volume")
 _LEFT_OUT = {
     "unnamed": "with no symbol, and no cashtag or name of one in the study",
@@ -71,6 +74,15 @@ class _Closes:
         return np.searchsorted(self.closes, times, side="right")
 
 
+class _Share(NamedTuple):
+    """One market's posts."""
+
+    market: Market
+    rows: Integers
+    bars: Integers  # of each row, in order
+    opened: int
+
+
 @dataclass(frozen=True, eq=False)
 class _Posts:
     """The columns of all posts."""
@@ -80,12 +92,17 @@ class _Posts:
     scores: Mapping[str, Floats]
     has_vocabulary: bool
 
-    def filed(self, market: Market, rows: Integers, bars: Integers, opened: int) -> Market:
-        """`market`, with the posts in `rows` on its `bars`, which are in order."""
+    def filed(self, shares: Sequence[_Share]) -> list[Market]:
+        """The markets with their boards. Their texts are split into words at once, which is quicker."""
+        texts = self.texts.take(np.concatenate([share.rows for share in shares]))
+        words = (Words.of if self.has_vocabulary else Words.unnamed)(texts)
+        parts = words.split([len(share.rows) for share in shares])
+        return [self._with_board(text, *share) for text, share in zip(parts, shares, strict=True)]
+
+    def _with_board(self, text: Words, market: Market, rows: Integers, bars: Integers, opened: int) -> Market:
         if not len(rows):
             columns = {name: np.zeros(len(market)) for name in self.scores}
             return replace(market, board=None, columns={**market.columns, **columns})
-        text = (Words.of if self.has_vocabulary else Words.unnamed)(self.texts.take(rows))
         posts = np.bincount(bars, minlength=len(market))
         starts, scores = posts.cumsum() - posts, {}
         if self.scores:
@@ -110,7 +127,7 @@ def file_posts(
     *,
     zoned: bool,
     vocabulary: bool = True,
-    run: Callable[[list[partial[Market]], int], Iterable[Market]] = lambda work, _: map(call, work),
+    run: Callable[[Any, int], Iterable[Any]] = lambda work, _: map(call, work),
 ) -> Filing:
     """Give each market the board of its `posts`: a frame of `time`, `text` or scores, and perhaps `symbol`.
 
@@ -123,7 +140,7 @@ def file_posts(
         )
     times = _times(posts)
     span = np.array([times.min(), times.max()])
-    closes = [_Closes.of(market, calendar, zoned, span) for market in markets]
+    closes = _closes(markets, calendar, zoned, span)
     written = posts["text"] if "text" in posts else pd.Series("", posts.index)
     texts = pa.chunked_array(pa.array(written.astype("string[pyarrow]"), pa.large_string())).combine_chunks()
     owners = find_owners(posts, texts, markets)
@@ -134,7 +151,7 @@ def file_posts(
     if taken := sorted(scores.keys() & {*_PRICES, *(name for market in markets for name in market.columns)}):
         raise InputError(f'The posts and the prices both have a column "{taken[0]}". Rename or drop one.')
     source = _Posts(texts, owners.is_general, scores, vocabulary or bool(scores))
-    work, left_out = [], owners.left_out
+    shares, left_out = [], owners.left_out
     for market, known, unordered in zip(markets, closes, owners.rows, strict=True):
         own = unordered[np.argsort(times[unordered], kind="stable")]
         bars = known.bars(times[own])
@@ -142,8 +159,11 @@ def file_posts(
         is_own = ~owners.is_general[own]
         left_out.update(early=int(early[is_own].sum()), late=int(late[is_own].sum()))
         kept, opened = ~(early | late), known.first + int(known.bars(span)[0])
-        work.append(partial(source.filed, market, own[kept], known.first + bars[kept], opened))
-    filed = tuple(run(work, len(work)))
+        shares.append(_Share(market, own[kept], known.first + bars[kept], opened))
+    sizes = np.cumsum([len(share.rows) for share in shares])
+    edges = np.flatnonzero(np.diff(sizes // _POSTS_A_JOB)) + 1
+    work = [partial(source.filed, shares[a:b]) for a, b in pairwise([0, *edges, len(shares)])]
+    filed = tuple(chain.from_iterable(run(work, len(work))))
     if all(market.board is None for market in filed):
         raise _no_overlap(markets, posts, span, any(map(len, owners.rows)))
     ends = [
@@ -153,6 +173,15 @@ def file_posts(
     ]
     last = min(ends, default=max(market.time[-1] for market in markets))
     return Filing(filed, last, _notes(left_out, sum(known.shut for known in closes), calendar))
+
+
+def _closes(markets: Sequence[Market], calendar: str, zoned: bool, span: Times) -> list[_Closes]:
+    """Most symbols have the same bars as the one before."""
+    closes = [_Closes.of(markets[0], calendar, zoned, span)]
+    for before, market in pairwise(markets):
+        is_alike = before.stamps == market.stamps and np.array_equal(before.time, market.time)
+        closes.append(closes[-1] if is_alike else _Closes.of(market, calendar, zoned, span))
+    return closes
 
 
 def _times(posts: pd.DataFrame) -> Times:

@@ -54,6 +54,13 @@ class Words:
     def vocabulary(self) -> NDArray[np.object_]:
         return self.spellings.to_numpy(zero_copy_only=False)
 
+    def split(self, sizes: Sequence[int]) -> Iterator[Words]:
+        """Runs of that many texts, each with only its own words."""
+        for start, stop in pairwise(np.cumsum([0, *sizes]).tolist()):
+            edges = self.edges[start : stop + 1]
+            codes, used = _renumbered(self.codes[edges[0] : edges[-1]], len(self.spellings))
+            yield Words(self.spellings.take(used), codes, edges - edges[0])
+
     def counts(self, starts: Integers, sizes: Integers) -> csr_array:
         """Counts as (row, word), where a row holds `sizes` texts from its `starts` on."""
         first, stop = self.edges[starts], self.edges[starts + sizes]
@@ -108,6 +115,22 @@ def unit_length(counts: csr_array) -> csr_array:
 
 def _edges(lengths: Sequence[Integers]) -> Integers:
     return np.concatenate([[0], *lengths]).cumsum()
+
+
+@compiled
+def _renumbered(codes: Integers, words: int) -> tuple[Integers, Integers]:
+    """New codes, in the order in which they first occur, and the old code of each."""
+    renumbered, new, old, found = (
+        np.empty_like(codes),
+        np.full(words, -1, np.int32),
+        np.empty(words, np.int32),
+        0,
+    )
+    for at, code in enumerate(codes):
+        if new[code] < 0:
+            new[code], old[found], found = found, code, found + 1
+        renumbered[at] = new[code]
+    return renumbered, old[:found]
 
 
 @compiled
@@ -171,8 +194,6 @@ def _scanned(texts: pa.Array) -> Iterator[tuple[pa.Array, Integers]]:
 
 
 def _unescaped(texts: pa.Array) -> pa.Array:
-    # These three only part words, as a bare mark does, and are most of what tweets hold.
-    texts = pc.replace_substring_regex(texts, "&(amp|lt|gt);", "<")
     return _rewritten(texts, pc.match_substring_regex(texts, "&#?[0-9A-Za-z]+;"), html.unescape)
 
 

@@ -15,13 +15,12 @@ from hintfolio.data.market import Market
 from hintfolio.data.spacing import bars_in
 from hintfolio.features.own import Column, Function
 from hintfolio.features.post_scores import score_names
-from hintfolio.features.volatility import typical_move
 from hintfolio.learners.base import Learner, Subject, Task
 from hintfolio.learners.parts import features_of
 
-_YOUNGEST = 10  # trading days: how old the posts must be
-_WEEK, _MONTH, _YEAR = 5, 21, 252
-_SIZES = (0.5, 1.25)  # deviations, between small, ordinary and large moves
+# In trading days, and the fewest bars: how old the posts must be, a week, a month, and the memory of sizes.
+_LENGTHS = ((10, 2), (5, 2), (21, 4), (252, 12))
+_SMALL, _LARGE = 0.5, 1.25  # moves, in deviations
 
 
 def depends_on_posts(learner: Learner, markets: Sequence[Market]) -> bool:
@@ -44,7 +43,8 @@ def placebo_sources(market: Market, first: int) -> Integers:
 
     A bar with no such forerunner keeps its own posts, which can only make the real ones harder to credit.
     """
-    return _queued(_kinds(market), first, bars_in(_YOUNGEST, market.time, fewest=2))
+    youngest, week, month, year = (bars_in(days, market.time, fewest=fewest) for days, fewest in _LENGTHS)
+    return _queued(_kinds(np.array(market.close), week, month, 0.5 ** (1 / year)), first, youngest)
 
 
 def _stale(subject: Subject) -> Subject:
@@ -56,21 +56,22 @@ def _stale(subject: Subject) -> Subject:
     return replace(subject, market=replace(market, board=board, columns=columns))
 
 
-def _kinds(market: Market) -> Integers:
+@compiled
+def _kinds(close: Floats, week: int, month: int, decay: float) -> Integers:
     """Bars are alike in the sign and size of their own move, and in the week's and month's signs."""
-    moves, usual = market.log_returns, typical_move(market, bars_in(_YEAR, market.time))
-    size = sum(np.abs(moves) > share * usual for share in _SIZES)
-    own = (len(_SIZES) + 1) + np.sign(moves).astype(int) * (1 + size)
-    week, month = (
-        move_over(market, bars_in(days, market.time, fewest=fewest)) > 0
-        for days, fewest in ((_WEEK, 2), (_MONTH, 4))
-    )
-    return 4 * own + 2 * week + month
-
-
-def move_over(market: Market, bars: int) -> Floats:
-    """At each close, the log return of the last `bars` bars, or of as many as there are."""
-    return np.log(market.close / market.close[np.maximum(np.arange(len(market)) - bars, 0)])
+    kinds, squares, weight = np.zeros(len(close), np.int64), 0.0, 0.0
+    for bar in range(1, len(close)):
+        move = close[bar] / close[bar - 1] - 1
+        squares, weight = decay * squares + move * move, decay * weight + 1
+        usual = np.sqrt(squares / weight)
+        size = (move != 0) + (abs(move) > _SMALL * usual) + (abs(move) > _LARGE * usual)
+        kinds[bar] = (
+            8 * size
+            + 4 * (move > 0)
+            + 2 * (close[bar] > close[max(bar - week, 0)])
+            + (close[bar] > close[max(bar - month, 0)])
+        )
+    return kinds
 
 
 @compiled

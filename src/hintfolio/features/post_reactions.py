@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Floats, Integers, Times
+from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
 from hintfolio.data.spacing import bars_in, days_per_bar
-from hintfolio.features.volatility import decayed_sum
 
 _HALF_LIFE = 20  # trading days
 _FEWEST_MOVES = 5  # before the usual size of a move is known
@@ -58,10 +58,15 @@ def bar_returns(market: Market) -> Floats:
 
 def in_usual_moves(moves: Floats, market: Market) -> Floats:
     """Each of a market's `moves` over the mean size of those before it; NaN until that is known."""
-    half_life, seen = float(bars_in(_HALF_LIFE, market.time, fewest=10)), ~np.isnan(moves)
-    sizes, counts = (
-        decayed_sum(np.nan_to_num(values), half_life)[:-1] for values in (np.abs(moves), seen * 1.0)
-    )
-    is_known = (sizes > 0) & (seen.cumsum()[:-1] >= _FEWEST_MOVES)
-    inverse = np.append(np.nan, counts / np.where(is_known, sizes, np.nan))
-    return (moves * inverse).clip(-_LARGEST, _LARGEST)
+    return _scaled(moves, 0.5 ** (1 / bars_in(_HALF_LIFE, market.time, fewest=10)))
+
+
+@compiled
+def _scaled(moves: Floats, decay: float) -> Floats:
+    scaled, size, weight, seen = np.full(len(moves), np.nan), 0.0, 0.0, 0
+    for bar, move in enumerate(moves):
+        if not np.isnan(move):
+            if seen >= _FEWEST_MOVES and size > 0:
+                scaled[bar] = min(max(move * weight / size, -_LARGEST), _LARGEST)
+            size, weight, seen = decay * size + abs(move), decay * weight + 1, seen + 1
+    return scaled

@@ -16,11 +16,11 @@ from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
 from hintfolio.data.board import Board
 from hintfolio.data.post_copies import are_original
-from hintfolio.data.words import places_among
+from hintfolio.data.words import Words, places_among
 
 FEWEST_DOCUMENTS = 2  # that must hold a term before it gets a weight
 
-_OWN, _GENERAL, _SKIPPED = range(3)
+_OWN, _GENERAL, _SKIPPED = range(3)  # the kinds of post, by the document that they go to
 # "plunge", "plunges" and "plunged" are one term, as are "miss" and "missed".
 _ENDING = r"^([a-z]{3,}?)(?:ings?|ed|es|e)$|^([a-z]{2,}[a-rt-z])s$"
 
@@ -50,9 +50,11 @@ class Corpus:
         listed, *places = np.split(coded.indices.to_numpy(), np.cumsum([*map(len, vocabularies)])[:-1])
         codes = np.concatenate([own[text.codes] for own, text in zip(places, texts, strict=True)])
         edges = np.concatenate([[0], *(np.diff(text.edges) for text in texts)]).cumsum()
-        kinds = np.concatenate([_kinds(board) for board in boards])
         _, _, starts, stops = bars_with_posts(boards)
         starts, first = np.unique(starts, return_index=True)
+        counts = are_original(Words(coded.dictionary, codes, edges), starts, stops[first] - starts)
+        is_general = np.concatenate([board.is_general for board in boards])
+        kinds = np.where(counts, np.where(is_general, _GENERAL, _OWN), _SKIPPED)
         documents = _documents(kinds, starts, stops[first])
         *arrays, pairs = _terms(codes, edges, kinds, documents, stems, len(spellings))
         terms = csr_array(tuple(arrays), (len(documents), len(spellings) + len(pairs)))
@@ -85,12 +87,6 @@ def bars_with_posts(boards: Sequence[Board]) -> Integers:
 
 def _stems(words: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(words, _ENDING, r"\1\2")
-
-
-def _kinds(board: Board) -> Integers:
-    """By post, the kind of document that it goes to."""
-    counts = are_original(board.text, board.starts, board.posts)
-    return np.where(counts, np.where(board.is_general, _GENERAL, _OWN), _SKIPPED).astype(np.int8)
 
 
 def _documents(kinds: Integers, starts: Integers, stops: Integers) -> Integers:

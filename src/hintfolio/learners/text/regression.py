@@ -14,6 +14,7 @@ from hintfolio.compiled import compiled
 from hintfolio.learners.base import PRIOR_TRUST, Trust
 from hintfolio.learners.text.corpus import FEWEST_DOCUMENTS
 
+U = np.uint64  # as an index, it spares Numba the test for counting from the end
 Rows = tuple[Integers, Integers, Floats]  # the row edges, columns and values of a sparse table
 
 _NOISE = 1.7  # the deviation of a bar with news, in usual moves
@@ -134,8 +135,8 @@ def _column_statistics(
     """By column, over the rows that teach: its entries, their squares, and their products with the moves."""
     totals = np.zeros((width, 3))
     for row in np.flatnonzero(teaches):
-        for entry in range(edges[row], edges[row + 1]):
-            column, value = columns[entry], values[entry]
+        for entry in range(U(edges[row]), U(edges[row + 1])):
+            column, value = np.uint32(columns[entry]), values[entry]
             totals[column, 0] += 1
             totals[column, 1] += value * value
             totals[column, 2] += value * moves[row]
@@ -147,8 +148,8 @@ def _inverse_lengths(edges: Integers, columns: Integers, values: Floats, scales:
     inverses = np.zeros(len(edges) - 1)
     for row in range(len(inverses)):
         square = 0.0
-        for entry in range(edges[row], edges[row + 1]):
-            square += (values[entry] * scales[columns[entry]]) ** 2
+        for entry in range(U(edges[row]), U(edges[row + 1])):
+            square += (values[entry] * scales[np.uint32(columns[entry])]) ** 2
         inverses[row] = square**-0.5 if square else 0.0
     return inverses
 
@@ -184,12 +185,12 @@ def _gram_product(
 @compiled
 def _dot(columns: Integers, values: Floats, start: int, stop: int, weights: Floats) -> float:
     total = 0.0
-    for entry in range(np.uint64(start), np.uint64(stop)):
+    for entry in range(U(start), U(stop)):
         total += values[entry] * weights[np.uint32(columns[entry])]
     return total
 
 
 @compiled
 def _add(columns: Integers, values: Floats, start: int, stop: int, factor: float, sums: Floats) -> None:
-    for entry in range(np.uint64(start), np.uint64(stop)):
+    for entry in range(U(start), U(stop)):
         sums[np.uint32(columns[entry])] += factor * values[entry]

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.arrays import Floats
+from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Explanation, Fit, Forecast, Learner, Subject, Task
@@ -101,11 +102,15 @@ def _fit_and_read(
     return model, model(test)
 
 
-def _held(tone: Floats, hold: int) -> Floats:
-    """At each bar the latest tone as a score, if that is fewer than `hold` bars old, or else 0."""
-    bars = np.arange(len(tone))
-    latest = np.maximum.accumulate(np.where(np.isnan(tone), 0, bars))
-    return np.tanh(np.where((bars - latest < hold) & ~np.isnan(tone[latest]), tone[latest], 0.0))
+@compiled
+def _held(moves: Floats, hold: int) -> Floats:
+    """Each move that is not NaN as a score, kept for `hold` bars or until the next. Other bars have 0."""
+    scores, score, left = np.zeros(len(moves)), 0.0, 0
+    for bar, move in enumerate(moves):
+        if not np.isnan(move):
+            score, left = np.tanh(move), hold
+        scores[bar], left = score if left > 0 else 0.0, left - 1
+    return scores
 
 
 def _explained(model: Model, news: News, lexicon: Lexicon) -> tuple[Explanation, ...]:
