@@ -8,7 +8,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hintfolio.account.terms import Trading
 from hintfolio.engine.question import Question
 from hintfolio.errors import InputError
 from hintfolio.store.document import MACHINE_SETTINGS, date_text
@@ -20,9 +19,6 @@ if TYPE_CHECKING:
     from hintfolio.daily.orders import Held
     from hintfolio.daily.signals import Signals
     from hintfolio.report.audit import Audit
-
-
-_MOVE_NO_SCORE = (*MACHINE_SETTINGS, "accept", "tried")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,10 +34,7 @@ class SavedStudy(LoadedStudy):
         """
         study, question, notes = self._as_tested(replace(self.study, **changes))
         result = study.answer(question)
-        if all(
-            name in _MOVE_NO_SCORE or _is_same(new, getattr(self.study, name))
-            for name, new in changes.items()
-        ):
+        if all(_moves_no_score(name, new, getattr(self.study, name)) for name, new in changes.items()):
             notes += not_reproduced(self, result.headline)
         result = replace(result, warnings=(*self.warnings, *notes, *result.warnings))
         return _Rerun(**_fields(result), opened=self.file.resolve())
@@ -85,12 +78,12 @@ class SavedStudy(LoadedStudy):
             return study, self.question, []
         tested = Study(**recorded(_fields(study), self.record, grown=False))
         question = Question(**recorded(_fields(self.question), self.record, grown=False))
-        rows = (
+        whole, kept = (
             (self.question.returns, question.returns)
             if study.prices is None
             else (study.prices, tested.prices)
         )
-        newer = len(rows[0]) - len(rows[1])
+        newer = len(whole) - len(kept)
         notes = [f"Left out {newer:,} bars that are newer than the saved study. A later `end` tests them."]
         return tested, question, notes if newer > 0 else []
 
@@ -131,5 +124,5 @@ def _fields(instance: Any) -> dict[str, Any]:
     return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
-def _is_same(new: Any, old: Any) -> bool:
-    return new is old or (isinstance(new, Trading) and new == old)
+def _moves_no_score(name: str, new: Any, old: Any) -> bool:
+    return name in (*MACHINE_SETTINGS, "accept", "tried") or (name == "trading" and new == old)

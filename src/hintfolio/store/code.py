@@ -3,25 +3,28 @@
 import inspect
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from hintfolio.errors import InputError, unknown
+from hintfolio.errors import InputError, blamed_on, unknown
 
+GUARD_REMEDY = (
+    'Put the work under if __name__ == "__main__":, and leave above it all that your functions use.'
+)
 _loading: ContextVar[Path | None] = ContextVar("loading", default=None)
 _loaded: dict[tuple[Path, bytes], ModuleType] = {}
 
 
-def load_code(reference: str, relative_to: Path = Path()) -> Any:
+def load_code(reference: str) -> Any:
     """The `name` that `file.py` defines, given `file.py:name`.
 
     The whole file is imported, as Python would. One that is already running is not run again.
     """
     file, _, name = reference.rpartition(":")
-    path = (relative_to / file).resolve()
+    path = Path(file).resolve()
     if not path.is_file():
         raise InputError(f"{file}: there is no such file. Write your code's place as file.py:name.")
     defined = next((known for known in _running(path) if name in known), None) or vars(_imported(path))
@@ -62,10 +65,7 @@ def is_unguarded_script(path: Path) -> bool:
 def refuse_while_loading() -> None:
     """Stop a file from making a study of its own just because its function was wanted."""
     if path := _loading.get():
-        raise InputError(
-            f"Importing {path.name} would start a study. Put the lines that make the study under "
-            'if __name__ == "__main__":, and leave above it all that your functions and classes use.'
-        )
+        raise InputError(f"Importing {path.name} would start a study. {GUARD_REMEDY}")
 
 
 def _running(path: Path) -> Iterator[dict[str, Any]]:
@@ -78,33 +78,22 @@ def _running(path: Path) -> Iterator[dict[str, Any]]:
 def _imported(path: Path) -> ModuleType:
     refuse_while_loading()
     source = path.read_bytes()
-    if (path, source) not in _loaded:
-        module = ModuleType(f"_hintfolio_loaded_{len(_loaded)}_{path.stem}")
-        module.__file__ = str(path)
-        try:
-            # Not through importlib, whose cache of bytecode misses an edit made within the same second.
-            with _as_imported(module, path), redirect_stdout(sys.stderr):
-                exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            failure = f"{type(error).__name__}: {error}"
-            raise InputError(f"{path.name} failed as it was imported: {failure}") from error
-        _loaded[path, source] = module
-    return _loaded[path, source]
-
-
-@contextmanager
-def _as_imported(module: ModuleType, path: Path) -> Iterator[None]:
-    """The module leaves `sys.modules` afterwards, so that its code is sent to a cluster by value."""
-    sys.modules[module.__name__], token = module, _loading.set(path)
+    if (path, source) in _loaded:
+        return _loaded[path, source]
+    module = ModuleType(f"_hintfolio_loaded_{len(_loaded)}_{path.stem}")
+    module.__file__, sys.modules[module.__name__], token = str(path), module, _loading.set(path)
     sys.path.insert(0, str(path.parent))
     try:
-        yield
+        # Not through importlib, whose cache of bytecode misses an edit made within the same second.
+        with blamed_on(f"Importing {path.name}"), redirect_stdout(sys.stderr):
+            exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
+    except SystemExit:
+        raise InputError(f"Importing {path.name} ends the program. {GUARD_REMEDY}") from None
     finally:
         sys.path.remove(str(path.parent))
         _loading.reset(token)
-        del sys.modules[module.__name__]
+        del sys.modules[module.__name__]  # so that its code is sent to a cluster by value
+    return _loaded.setdefault((path, source), module)
 
 
 def _homes(thing: Any) -> Iterator[dict[str, Any]]:
@@ -115,8 +104,6 @@ def _homes(thing: Any) -> Iterator[dict[str, Any]]:
 
 
 def _is_installed(path: Path, defined: dict[str, Any]) -> bool:
-    if {"site-packages", "dist-packages"} & set(path.parts) or defined.get(
-        "__name__"
-    ) in sys.stdlib_module_names:
-        return True
-    return bool(defined.get("__package__")) and (path.parent / "__init__.py").exists()
+    is_in_a_package = bool(defined.get("__package__")) and (path.parent / "__init__.py").exists()
+    is_standard = defined.get("__name__") in sys.stdlib_module_names
+    return is_in_a_package or is_standard or bool({"site-packages", "dist-packages"} & set(path.parts))

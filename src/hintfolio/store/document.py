@@ -88,7 +88,9 @@ def settings_digest(document: dict[str, Any], *, without: Collection[str] = ()) 
 
 def _without_places(table: dict[str, Any]) -> dict[str, Any]:
     is_citation = "paths" in table or isinstance(table.get("copy"), str)  # a model's `copy` is true or false
-    return {key: value for key, value in table.items() if not (is_citation and key in ("paths", "copy"))}
+    return {
+        key: value for key, value in table.items() if not (is_citation and key in (KIND, "paths", "copy"))
+    }
 
 
 def digest(value: Any) -> str:

@@ -90,9 +90,8 @@ def recorded(settings: Mapping[str, Any], record: Record, *, grown: bool) -> dic
         if not record.history.get(key):
             return frame
         # A new post may name a studied symbol in a new way, such as by its cashtag alone.
-        kept = within(
-            used_part(key, frame), record.history[key], grown=grown, others=grown and key == "posts"
-        )
+        others = grown and key == "posts"
+        kept = within(used_part(key, frame), record.history[key], grown=grown, others=others)
         if kept.empty:
             raise InputError(f"The {key} have none of the saved study's symbols and dates. Check its paths.")
         return kept
@@ -119,12 +118,12 @@ def _document(file: Path) -> dict[str, Any]:
 
 def _spelled_out(key: str, value: Any) -> Any:
     """`prices = "a.csv"` is short for a table of paths, and `tables = ["a.csv"]` for a list of them."""
-    if not reader_for(key) or isinstance(value, dict):
+    if not reader_for(key):
         return value
-    if reader_for(key) == f"read_{key}":
-        return {"paths": value}
-    items = value if isinstance(value, list) else [value]
-    return [item if isinstance(item, dict) else {"paths": item} for item in items]
+    is_list = isinstance(value, list) and reader_for(key) != f"read_{key}"
+    items = value if is_list else [value]
+    tables = [{KIND: "data"} | (item if isinstance(item, dict) else {"paths": item}) for item in items]
+    return tables if is_list else tables[0]
 
 
 def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mapping[str, Any]) -> LoadedStudy:
@@ -136,22 +135,19 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
     locate = partial(located, folder, record.folder or former_place(folder))
     is_old = document.get("format") == 1
     current = migration.from_format_1(document) if is_old else document
-    written = {key: _marked(key, current[key]) for key in _ANNOTATIONS if key in current}
+    written = {key: current[key] for key in _ANNOTATIONS if key in current}
     settings = Decoder(locate, allow_code).table(written, _ANNOTATIONS) | dict(given)
     if not isinstance(settings.get("hints", []), list):
         settings["hints"] = [settings["hints"]]
     if not settings.keys() & {"prices", "returns"}:
         raise KeyedError("prices", 'a study needs them, as in prices = "prices.csv".')
-    columns, revised = (
-        columns_used(settings.get("learner"), settings.get("trading"), settings.get("hints", ())),
-        [],
-    )
+    columns = columns_used(settings.get("learner"), settings.get("trading"), settings.get("hints", ()))
+    revised: list[str] = []
 
     def read(key: str, data: Frame | Citation) -> Frame:
         with under(key):
-            frame = used_part(
-                key, read_cited(key, data, locate, columns) if isinstance(data, Citation) else data
-            )
+            given = read_cited(key, data, locate, columns) if isinstance(data, Citation) else data
+            frame = used_part(key, given)
         revised.extend(revisions(frame, record.history.get(key, {}), key))
         return frame
 
@@ -182,13 +178,6 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
 
 def _symbols(prices: Any) -> set[str]:
     return set() if prices is None else set(prices["symbol"].unique())
-
-
-def _marked(key: str, value: Any) -> Any:
-    """Under a key that names a reader, a table is a citation unless it says otherwise."""
-    if not reader_for(key):
-        return value
-    return [_marked(key, item) for item in value] if isinstance(value, list) else {KIND: "data"} | value
 
 
 def _study_and_question(settings: dict[str, Any]) -> tuple[Setup, Question]:

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 
 from hintfolio.data.times import instants, when
 from hintfolio.engine.arm import Arm
@@ -59,13 +57,8 @@ def _first_difference(arm: Arm, saved: pd.DataFrame) -> str | None:
 
 
 def _saved_scores(path: Path, arm: str) -> pd.DataFrame:
-    names = pa.dictionary(pa.int32(), pa.string())
-    types = {"time": names, "symbol": names, "arm": names, "score": pa.float64()}
-    options = csv.ConvertOptions(column_types=types, include_columns=list(types))
-    table = csv.read_csv(
-        path, parse_options=csv.ParseOptions(newlines_in_values=True), convert_options=options
-    )
-    saved = table.to_pandas()
+    types = {"time": "category", "symbol": "category", "arm": "category", "score": float}
+    saved = pd.read_csv(path, usecols=list(types), dtype=types, keep_default_na=False)
     saved = saved[saved["arm"].map(restore_cell) == arm]
     if saved.empty:
         raise KeyError(arm)

@@ -18,7 +18,7 @@ from hintfolio.engine.setup import Setup
 from hintfolio.learners.auto import Auto
 from hintfolio.readers.provenance import Provenance
 from hintfolio.report.summary import summary
-from hintfolio.store.code import is_unguarded_script
+from hintfolio.store.code import GUARD_REMEDY, is_unguarded_script
 from hintfolio.store.document import (
     FORMAT,
     MACHINE_SETTINGS,
@@ -50,18 +50,14 @@ def save(
     findings = counted_in(folder, findings, setup.accept)
     write_folder(folder, result_files(findings) | _study_files(setup, question, findings, encoder), keep)
     remember_place(folder)
-    for script in filter(is_unguarded_script, encoder.files):
-        warnings.warn(
-            f"The result is saved, but {STUDY} cannot be opened: importing {script.name} starts a study. "
-            'Put the lines that make the study under if __name__ == "__main__":.',
-            stacklevel=3,
-        )
-    if encoder.missing:
-        warnings.warn(
-            f"The result is saved, but {STUDY} cannot be run again without {', '.join(encoder.missing)}. "
-            "Only what has a name at the top level of a file can be saved.",
-            stacklevel=3,
-        )
+    faults = [
+        f"importing {path.name} starts a study. {GUARD_REMEDY}"
+        for path in encoder.files
+        if is_unguarded_script(path)
+    ]
+    faults += [f"{name} has no name at the top level of a file." for name in encoder.missing]
+    for fault in dict.fromkeys(faults):
+        warnings.warn(f"The result is saved, but {STUDY} cannot be opened: {fault}", stacklevel=3)
 
 
 def edits_to_keep(folder: Path, opened: Path | None) -> list[str]:
