@@ -35,6 +35,7 @@ def test_our_own_positions_give_our_own_result(case, tmp_path):
     ours.save(tmp_path)
     judged = hf.Study(ours.study.prices).evaluate(hf.read_positions(tmp_path / "positions.csv"))
     assert judged.verdicts == ours.verdicts
+    assert "20-bar moving average" in str(judged)
     assert next(iter(judged.arms)) == next(iter(ours.arms))
     assert judged.fills == ours.fills == {"next-open": len(ours.timeline.symbols)}
     pd.testing.assert_frame_equal(judged.table.sort_index(), ours.table.sort_index(), check_exact=True)

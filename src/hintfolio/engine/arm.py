@@ -18,7 +18,7 @@ from hintfolio.account.trades import fills
 from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
 from hintfolio.engine.placement import Held
-from hintfolio.engine.roles import ArmSpec, Role
+from hintfolio.engine.roles import BASELINES, ArmSpec, Role
 from hintfolio.errors import InputError, unknown
 from hintfolio.learners.base import Explanation, Fit, Forecast
 from hintfolio.learners.baselines import Hold
@@ -50,6 +50,8 @@ class Arm:
     @classmethod
     def of_given(cls, spec: ArmSpec, given: Sequence[Held], timeline: Timeline, trading: Trading) -> Arm:
         """The arm that trades positions or weights made elsewhere, by symbol."""
+        if spec.role is Role.BASELINE:  # from a file of ours, and still the same rule
+            spec = next(baseline for baseline in BASELINES if baseline.name == spec.name)
         weights = tuple(held.weights for held in given if held.weights is not None)
         sizing = replace(trading, sizing="scaled", threshold=0, buffer=0) if weights else trading
         positions = tuple(sized(held.positions, sizing) for held in given)
