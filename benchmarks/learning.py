@@ -18,8 +18,9 @@ from benchmarks.peers import load_peer
 
 MAIN = ("trend", "reversal", "both", "non-monotone")
 EDGES = {name: {"edge": name} for name in (*MAIN, "asymmetric", "dying", "wave")}
-EDGES["contrary"] = {"edge": "both", "sharpe": -1.1}  # against the panel's lean: trends reverse
+EDGES["contrary"] = {"edge": "both", "sharpe": -1.1}  # against momentum: trends reverse
 FIRST_SEED = 10_000
+FALSE_HINTS = {"false symmetry": hf.Symmetry().false(), "false momentum": hf.Momentum().false()}
 AT_CLOSE = hf.Trading(fill="close")
 
 
@@ -37,12 +38,15 @@ def one_market(edge, seed):
         study = hf.Study(closes, learner=learner, trading=AT_CLOSE, jobs=1)
         return study.run(*hints, trust=trust)["strategy"].positions.iloc[:, 0]
 
-    held["Auto, symmetry"] = ours(hf.Auto(), hf.Symmetry())
+    held["Auto, symmetry and momentum"] = ours(hf.Auto(), hf.Symmetry(), hf.Momentum())
     held["Auto"] = ours(hf.Auto())
     if edge in MAIN:
+        for name, hint in FALSE_HINTS.items():
+            for trust in ("fixed", "earned"):
+                held[f"Auto, {name}, {trust}"] = ours(hf.Auto(), hint, trust=trust)
         net = hf.Net(committee=8)
         held["Net"] = ours(net)
-        for name, hint in ("symmetry", hf.Symmetry()), ("false hint", hf.Symmetry().false()):
+        for name, hint in ("symmetry", hf.Symmetry()), ("false symmetry", hf.Symmetry().false()):
             held[f"Net, {name}, fixed"] = ours(net, hint, trust="fixed")
             held[f"Net, {name}, earned"] = ours(net, hint)
     held["best"] = best / best.abs().max()
@@ -63,16 +67,18 @@ def measure(markets=100):
     shares.insert(1, "+-", 1.96 * (main - np.outer(main["best"], share)).sem() / main["best"].mean())
     shares.loc["best"] = {name: group["best"].mean() for name, group in groups.items()}
 
-    def kept(hint):
-        return (share[f"Net, {hint}, earned"] - share["Net"]) / (share[f"Net, {hint}, fixed"] - share["Net"])
-
-    return shares.rename({"best": "(best Sharpe)"}), kept("symmetry"), kept("false hint")
+    kept = {}
+    for pair in (name.removesuffix(", earned") for name in share.index if name.endswith(", earned")):
+        none = share[pair.partition(",")[0]]
+        kept[pair] = (share[f"{pair}, earned"] - none) / (share[f"{pair}, fixed"] - none)
+    return shares.rename({"best": "(best Sharpe)"}), kept
 
 
 def main():
-    shares, gain, harm = measure(*map(int, sys.argv[1:]))
+    shares, kept = measure(*map(int, sys.argv[1:]))
     print(shares.to_string(float_format="{:.3f}".format, na_rep=""))
-    print(f"Earned trust keeps {gain:.0%} of a true hint's gain, and {harm:.0%} of a false one's harm.")
+    for pair, share in kept.items():
+        print(f"{pair}: earned trust keeps {share:.0%} of the hint's effect at fixed trust.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """`Auto`: an earned mix of every learner that the data allows."""
 
 from dataclasses import field, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -26,7 +27,8 @@ from hintfolio.learners.text.tone import Tone
 from hintfolio.settings import Count, Several, settings
 from hintfolio.walkforward.schedule import WalkForward
 
-_PRIORS = {"bayes": 1.0, "net": 0.06, "tone": 0.3, "words": 0.15, "rules": 0.02, "cash": 0.05}
+# Quick edges die sooner than slow ones, so the records can move to a smoothed copy of the positions.
+_SLOW_DAYS = 4.0
 _NET_GROWTH, _NET_DECAY = 0.3, 0.001
 
 
@@ -62,7 +64,7 @@ class Auto(Learner):
 
     @property
     def size(self) -> int:
-        return len(_PRIORS)
+        return 8
 
     def origin(self, market: Market) -> int:
         return self._leader(market).origin(market)
@@ -92,10 +94,18 @@ class Auto(Learner):
         if about_words and not has_posts:
             raise InputError(f'The hint "{about_words[0]}" is about words. Pass `posts` and `calendar`.')
         reader = task.once((id(self), self), lambda: self._with_post_scores(task))
-        learners = (*reader.parts, (_RulesWithPosts if has_posts else Rules)(committee=8), _Cash(self.parts))
-        members = [
-            Member(name, own, _PRIORS[name], task.hints) for name, own in zip(_PRIORS, learners, strict=True)
-        ]
+        bayes, net, tone, words = reader.parts
+        member = partial(Member, hints=task.hints)
+        # The second and third pay only where data is ample, and there the records soon mend a wrong prior.
+        members = (
+            member("bayes", bayes, 1.0),
+            member("slow bayes", bayes, 0.04, smoothing=_SLOW_DAYS, grows=True),
+            member("net", net, 0.04, grows=True),
+            member("tone", tone, 0.3),
+            member("words", words, 0.15),
+            member("rules", (_RulesWithPosts if has_posts else Rules)(committee=8), 0.02),
+            member("cash", _Cash(self.parts), 0.05),
+        )
         fit, _ = mixed(task, self, members, self.pooled)
         if task.trading.allocated != "equal":
             return fit

@@ -6,11 +6,17 @@ from hintfolio.arrays import Floats
 from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
 from hintfolio.data.spacing import days_per_bar
-from hintfolio.features.volatility import recent_volatility
+from hintfolio.features.volatility import decayed_sum, recent_volatility
 from hintfolio.learners.crowd import full_edge
 
 _CHANGE_DECAY = 0.98  # of the running mean square of the forecast's changes
 _WIDTH = 0.55  # of the theory's band; forecasts are shrunk, so they understate what a trade gains
+
+
+def smoothed(scores: Floats, market: Market, days: float) -> Floats:
+    """The exponential average of `scores`, with a half-life of so many `days`, or within a day, bars."""
+    half_life = days / max(days_per_bar(market.time), 1.0)
+    return decayed_sum(np.array(scores, float), half_life) * (1 - 0.5 ** (1 / half_life))
 
 
 def followed(forecasts: Floats, market: Market, cost: float) -> Floats:

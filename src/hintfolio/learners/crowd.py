@@ -13,16 +13,17 @@ from hintfolio.learners.base import Subject
 
 _USUAL_CORRELATION, _PRIOR_PAIRS = 0.1, 100.0
 _FULL_EDGE = 0.1
-_TAILS = 6.0  # degrees of freedom
+_LARGEST_MOVE = 5.0  # deviations
+_TAILS = 10.0  # degrees of freedom
 
 
-def moves_of(subject: Subject) -> Floats:
+def moves_of(subject: Subject, *, damped: bool = False) -> Floats:
     """(bar,): the return that a decision earns, in the deviations expected of it. It is 0 where unknown.
 
-    Outliers say little about the mean, so they are turned down as Student's t would turn them down.
+    Outliers say little about the mean, so they are clipped or, if `damped`, turned down as by Student's t.
     """
     moves = np.nan_to_num(subject.returns / recent_volatility(subject.market))
-    return (_TAILS + 3) * moves / (_TAILS + moves**2)
+    return (_TAILS + 3) * moves / (_TAILS + moves**2) if damped else moves.clip(-_LARGEST_MOVE, _LARGEST_MOVE)
 
 
 def full_edge(days_per_bar: float) -> float:

@@ -16,6 +16,7 @@ from hintfolio.arrays import Floats
 from hintfolio.data.market import Market
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
+from hintfolio.learners.band import smoothed
 from hintfolio.learners.base import Fit, Forecast, Learner, Responses, Subject, Task
 from hintfolio.learners.checking import checked
 from hintfolio.learners.records import Records, Results
@@ -26,6 +27,7 @@ from hintfolio.naming import kind_name
 from hintfolio.settings import NonNegative, Several, settings
 from hintfolio.walkforward.schedule import WalkForward
 
+_BOLDNESS = 1.8  # times the usual edge, or one symbol would take decades to expose a false hint
 _MOST_SUBSETS = 4  # each is a whole training
 
 
@@ -35,6 +37,8 @@ class Member:
     learner: Learner
     prior: float
     hints: tuple[Hint, ...]  # of which it is given those that it can take
+    smoothing: float = 0.0  # the half-life, in days, over which its positions are averaged
+    grows: bool = False  # whether its prior is for each symbol of the pool
 
 
 @settings
@@ -66,15 +70,13 @@ def mixed(
     """The members' positions under their earned weights, and the last pool's records."""
     fits: list[Fit] = []
     for member in members:
-        own = replace(task, hints=member.hints).for_member(member.learner)
-        trust = _joined([fit.trust for fit in fits])
+        learner, own = member.learner, replace(task, hints=member.hints).for_member(member.learner)
+        place = next(place for place, other in enumerate(members) if other.learner is learner)
         # The ids come first, so that a user's hints are never compared.
-        key = (id(owner), member.name, *map(id, own.hints), len(own.watched), own.trust, owner, own.hints)
-        fits.append(
-            task.once(
-                key, partial(_history, member.learner, own, trust), reads_posts=member.learner.reads_posts
-            )
-        )
+        key = (id(owner), place, tuple(map(id, own.hints + own.watched)), len(own.hints), own.trust, owner)
+        history = partial(_history, learner, own, _joined([fit.trust for fit in fits]))
+        fit = task.once((*key, own.hints, own.watched), history, reads_posts=learner.reads_posts)
+        fits.append(_smoothed(fit, task, member.smoothing) if member.smoothing else fit)
     present = [(member, fit) for member, fit in zip(members, fits, strict=True) if fit.forecasts]
     priors, names = np.array([m.prior for m, _ in present]), tuple(member.name for member, _ in present)
     priors /= sum(member.prior for member in members)
@@ -84,7 +86,7 @@ def mixed(
         records = Records.of(
             [results[s] for s in pool if results[s].firsts.min() < results[s].held.shape[1]], boldness
         )
-        weights = records.weights(priors, steps)
+        weights = records.weights(priors, np.array([member.grows for member, _ in present]), steps)
         for symbol in filter(wanted.__contains__, pool):
             parts = [fit.forecasts.get(symbol) for _, fit in present]
             forecasts[symbol] = _forecast(
@@ -118,6 +120,16 @@ def _history(learner: Learner, task: Task, trust: pd.DataFrame | None) -> Fit:
         return replace(forecast, members=score[None].astype(np.float32), weights=None, names=())
 
     return replace(fit, forecasts={symbol: held(forecast) for symbol, forecast in fit.forecasts.items()})
+
+
+def _smoothed(fit: Fit, task: Task, days: float) -> Fit:
+    forecasts = {}
+    for market in (subject.market for subject in task.everyone):
+        if own := fit.forecasts.get(market.symbol):
+            forecasts[market.symbol] = replace(
+                own, members=smoothed(own.members[0], market, days)[None].astype(np.float32)
+            )
+    return replace(fit, forecasts=forecasts)
 
 
 def first_bar_or_never(learner: Learner, market: Market) -> int:
@@ -254,6 +266,3 @@ class EarnedTrust(Committee):
         return replace(
             fit, trust=trust_table((records.dates + 1).astype("datetime64[us]"), trust[1:], task.hints)
         )
-
-
-_BOLDNESS = 1.8

@@ -20,10 +20,11 @@ from hintfolio.features.volatility import decayed_sum, recent_volatility
 from hintfolio.learners.base import Subject
 from hintfolio.learners.crowd import Crowd, dates_of, full_edge, moves_of
 
-_MEMORY_DAYS = 1250  # the half-life of a record, so that an edge that has died is forgotten
+_MEMORY_DAYS = 750  # the half-life of a record, so that an edge that has died is forgotten
 _REVIEW_DAYS = 5  # between two changes of the weights
 _CONCENTRATION = 1.5  # of the prior on the weights; below the number of members, it favours a few of them
 _MOST_PORTFOLIOS = 1000
+_AMPLE_SYMBOLS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Records:
     gains: Floats  # (1 + date, member)
     risks: Floats  # (1 + date, member, member)
     begun: Floats  # (1 + date, member): whether it has had a bar
+    symbols: Floats  # (1 + date,): the most that have had a result on one date
 
     @classmethod
     def of(cls, symbols: Sequence[Results], boldness: float = 1.0) -> Records:
@@ -73,23 +75,30 @@ class Records:
         # A member counts from its first date, and so from the row before it.
         reviewed = np.union1d(np.arange(0, len(dates) + 1, every), begins)
         known = np.insert(sums, 0, 0, axis=0)[reviewed]
-        return cls(dates[reviewed[1:] - 1], known[..., 0], known[..., 1:], reviewed[:, None] >= begins)
+        breadth = np.maximum.accumulate(np.append(0, counts))[reviewed]
+        return cls(
+            dates[reviewed[1:] - 1], known[..., 0], known[..., 1:], reviewed[:, None] >= begins, breadth
+        )
 
     def of_portfolios(self, portfolios: Floats) -> Floats:
         """(1 + date, portfolio): the records of `portfolios`, which is (portfolio, member)."""
         return np.matvec(portfolios, self.gains) - np.vecdot(portfolios @ self.risks, portfolios) / 2
 
-    def weights(self, priors: Floats, steps: int) -> Floats:
-        """(1 + date, member): the posterior mean of the weights, which are multiples of 1 / `steps`."""
+    def weights(self, priors: Floats, growing: Floats, steps: int) -> Floats:
+        """(1 + date, member): the posterior mean of the weights, which are multiples of 1 / `steps`.
+
+        The prior of a `growing` member is multiplied by the number of symbols.
+        """
         while steps > 1 and comb(len(priors) + steps - 1, steps) > _MOST_PORTFOLIOS:
             steps -= 1
         choices = combinations_with_replacement(np.flatnonzero(priors), steps)
         counts = np.array([np.bincount(choice, minlength=len(priors)) for choice in choices])
-        # The Dirichlet-multinomial, whose mean is the priors, with any of the members left out too.
-        alphas = (_CONCENTRATION * priors).clip(min=1e-300)
-        chances = (gammaln(counts + alphas) - gammaln(counts + 1) - gammaln(alphas)).sum(axis=1)
+        breadths, rows = np.unique(self.symbols.clip(1, _AMPLE_SYMBOLS), return_inverse=True)
+        # The Dirichlet-multinomial: its mean is the priors, even with some of the members left out.
+        alphas = (_CONCENTRATION * priors * breadths[:, None, None] ** growing).clip(min=1e-300)
+        chances = (gammaln(counts + alphas) - gammaln(counts + 1) - gammaln(alphas)).sum(axis=2)
         too_soon = ~self.begun @ counts.T > 0
-        logs = np.where(too_soon, -1e9, self.of_portfolios(counts / steps) + chances)
+        logs = np.where(too_soon, -1e9, self.of_portfolios(counts / steps) + chances[rows])
         return np.vecmat(softmax(logs, axis=1), counts / steps)
 
     def rows_at(self, time: Times) -> Integers:

@@ -8,9 +8,9 @@ from rich.rule import Rule
 
 from hintfolio import datasets
 from hintfolio.account.terms import Trading
-from hintfolio.hints.catalogue import Symmetry
+from hintfolio.hints.beliefs import Momentum, Reversal
+from hintfolio.learners.auto import Auto
 from hintfolio.learners.blend import Blend
-from hintfolio.learners.net.learner import Net
 from hintfolio.report.terminal import plain
 from hintfolio.study import Result, Study
 from hintfolio.walkforward.schedule import WalkForward
@@ -39,27 +39,33 @@ class Demo:
             (Rule(part.title, align="left"), plain(part.description, "italic"), "", part.result, "")
             for part in self.parts.values()
         ]
-        closing = "Now your own file: hintfolio compare prices.csv --hint symmetry --out out"
+        closing = "Now your own file: hintfolio compare prices.csv --hint momentum --out out"
         return Group(*(line for lines in shown for line in lines), plain(closing))
 
 
+def short_histories(seed: int = 0, **machines: Any) -> Study:
+    """Many simulated markets in which trends go on, each of which is learned from its own last year."""
+    market = datasets.simulate_market(2520, edge="trend", sharpe=0.6, symbols=12, volatility=0.15, seed=seed)
+    learner = Auto(schedule=WalkForward(250, 252), pooled=False)
+    trading = Trading(fill="close", target_volatility=0.1)
+    return Study(market, learner=learner, trading=trading, **machines)
+
+
 def run_demo(**machines: Any) -> Demo:
-    market = datasets.simulate_market(2520, edge="both", sharpe=1.5, symbols=24, volatility=0.15)
-    one_year = Net(committee=8, schedule=WalkForward(250))
     simulated = Part(
         "1. A simulated market",
-        "24 simulated assets with a planted symmetric edge, and one year of bars to learn it from. "
-        "The hint is true by construction.",
+        "12 simulated assets in which trends go on, each with one year of bars to learn from. By "
+        "construction, the belief in momentum is true and the belief in reversal is false.",
         True,
-        Study(market, learner=one_year, trading=Trading(fill="close"), **machines).compare(Symmetry()),
+        short_histories(**machines).compare(Momentum(), Reversal()),
     )
     real = Part(
         "2. Real exchange rates",
         "Four currencies against the euro. Source: the European Central Bank's reference rates.",
         False,
-        Study(datasets.ecb_rates(), **machines).compare(Symmetry()),
+        Study(datasets.ecb_rates(), **machines).compare(Momentum()),
     )
-    prices, posts = datasets.simulate_board(500, symbols=4, words=0.4, rule=0.2)
+    prices, posts = datasets.simulate_board(1000, symbols=4, words=0.15, rule=0.08)
     board = Part(
         "3. A simulated message board",
         "Four simulated stocks whose posts and volume give away part of the next move.",

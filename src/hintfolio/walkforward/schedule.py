@@ -76,13 +76,21 @@ class WalkForward:
         A decision's return ends `delay` bars after it, so the newest `delay - 1` bars cannot train yet.
         `start` only leaves windows out: it never moves one.
         """
-        refit = origin + self.window
-        while refit < bars:
-            following = refit + max(self.step, int(self.growth * (refit - origin)))
-            if following > start:
-                train = slice(max(origin, refit - (self.reach or refit - origin)), refit - delay + 1)
-                yield Window(train, slice(refit, min(following, bars)))
-            refit = following
+        for row in self.table(origin=origin, bars=bars, delay=delay, start=start).tolist():
+            yield Window(slice(*row[:2]), slice(*row[2:]))
+
+    def table(self, *, origin: int, bars: int, delay: int, start: int = 0) -> Integers:
+        """The `windows` as (fit, 4): the start and stop of its training bars, then of its test bars."""
+        edges = [origin + self.window]
+        while self.growth and edges[-1] < bars:
+            edges.append(edges[-1] + max(self.step, int(self.growth * (edges[-1] - origin))))
+        times = np.append(
+            edges[:-1], np.arange(edges[-1], max(bars, edges[-1]) + self.step, self.step)
+        ).astype(int)
+        refits, following = times[:-1], times[1:]
+        oldest = np.maximum(origin, refits - (self.reach or refits - origin))
+        table = np.column_stack([oldest, refits - delay + 1, refits, np.minimum(following, bars)])
+        return table[(refits < bars) & (following > start)]
 
     @property
     def reach(self) -> int | None:

@@ -148,7 +148,7 @@ def _bars(table: InputTable, stretches: Stretches, schedule: WalkForward) -> Bar
     del table.inputs  # the standardised ones take half of the memory
     return Bars(
         inputs,
-        moves_of(table.subject).astype(np.float32),
+        moves_of(table.subject, damped=True).astype(np.float32),
         table.subject.market.time,
         stretches,
         table.origin + schedule.window,

@@ -5,13 +5,11 @@ from dataclasses import replace
 from typing import ClassVar
 
 from hintfolio.arrays import Floats
-from hintfolio.data.spacing import days_per_bar
 from hintfolio.features.base import Scaler
-from hintfolio.features.volatility import decayed_sum
 from hintfolio.hints.examples import Lesson
 from hintfolio.hints.lessons import draw_lessons
 from hintfolio.hints.sample import Sample
-from hintfolio.learners.band import followed
+from hintfolio.learners.band import followed, smoothed
 from hintfolio.learners.base import Fit, Task
 from hintfolio.learners.net.learner import Net
 from hintfolio.learners.splits import Split
@@ -32,9 +30,10 @@ class LightNet(Net):
     def learn(self, task: Task) -> Fit:
         forecasts = dict(super().learn(replace(task, watched=())).forecasts)
         for market in (subject.market for subject in task.subjects):
-            own, half_life = forecasts[market.symbol], _SMOOTHING_DAYS / max(days_per_bar(market.time), 1.0)
-            smooth = decayed_sum(own.score, half_life) * (1 - 0.5 ** (1 / half_life))
-            held = followed(_SIZE * smooth, market, task.trading.cost_of(market))
+            own = forecasts[market.symbol]
+            held = followed(
+                _SIZE * smoothed(own.score, market, _SMOOTHING_DAYS), market, task.trading.cost_of(market)
+            )
             responses = own.responses and replace(own.responses, scores=_SIZE * own.responses.scores)
             forecasts[market.symbol] = replace(own, members=held[None], responses=responses)
         return Fit(forecasts)
