@@ -75,7 +75,7 @@ def scale():
     with tempfile.TemporaryDirectory() as folder:
         _in_a_new_process(_write_large_board, Path(folder))
         figures = {}
-        for name in ("tone", "blend"):
+        for name in ("tone", "blend", "auto"):
             figures |= _in_a_new_process(partial(_read_and_run, name), Path(folder))
         return figures
 
@@ -116,7 +116,7 @@ def _write_large_board(folder):
 def _read_and_run(name, folder):
     began = time.perf_counter()
     posts = hf.read_posts(folder / "posts.parquet")
-    run((hf.read_prices(folder / "prices.parquet"), posts), LEARNERS[name])
+    run((hf.read_prices(folder / "prices.parquet"), posts), LEARNERS.get(name))
     usage = resource.getrusage(resource.RUSAGE_SELF)
     return {
         "million posts": len(posts) / 1e6,

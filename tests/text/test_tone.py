@@ -45,7 +45,8 @@ def test_a_fit_is_scikit_learns_ridge_on_the_scaled_terms(monkeypatch):
     rng = np.random.default_rng(0)
     x = rng.poisson(0.06, (80, 60)).astype(np.float32)
     y, sparse = x[:, 0] + rng.normal(size=80), csr_array(x)
-    table = regression.Table((sparse.indptr, sparse.indices, sparse.data), *np.empty((2, 80, 0)))
+    spans = np.column_stack([sparse.indptr[:-1], sparse.indptr[1:]])
+    table = regression.Table((spans, sparse.indices, sparse.data), *np.empty((2, 80, 0)))
     model = regression.fit(
         table, np.append(y[:60], [np.nan] * 20), regression.Beliefs(csr_array((0, 60)), "fixed"), 3.0
     )
@@ -162,3 +163,17 @@ def test_it_needs_posts_and_takes_only_word_hints():
         hf.Study(PRICES, learner=hf.Tone()).run()
     with pytest.raises(hf.InputError, match="only word hints"):
         study().run(hf.Symmetry())
+
+
+def test_chinese_words_are_read_and_shown_whole():
+    texts = POSTS["text"].str.replace("|".join(UP_WORDS), "涨停", regex=True)
+    up, _ = study(posts=POSTS.assign(text=texts)).run()["strategy"].explanations["SIM1"]
+    assert up.rows[0][0] == "涨停"
+
+
+@pytest.mark.usefixtures("shared")
+def test_it_reads_real_news():
+    from benchmarks import tone
+
+    figures = tone.correlations("Tone", tone.study(hf.Tone()).run()["strategy"].scores)
+    assert figures["Tone, same bar"] > 0.19

@@ -54,7 +54,7 @@ class Corpus:
         starts, first = np.unique(starts, return_index=True)
         counts = are_original(Words(coded.dictionary, codes, edges), starts, stops[first] - starts)
         is_general = np.concatenate([board.is_general for board in boards])
-        kinds = np.where(counts, np.where(is_general, _GENERAL, _OWN), _SKIPPED)
+        kinds = np.where(counts, np.where(is_general, _GENERAL, _OWN), _SKIPPED).astype(np.int8)
         documents = _documents(kinds, starts, stops[first])
         *arrays, pairs = _terms(codes, edges, kinds, documents, stems, len(spellings))
         terms = csr_array(tuple(arrays), (len(documents), len(spellings) + len(pairs)))
@@ -70,8 +70,11 @@ class Corpus:
         return places_among(_stems(pa.array(list(words), pa.large_string())), _stems(self.spellings))
 
     def spelled(self, term: int) -> str:
+        """A Chinese character, paired with the two-character word that it is part of, is that word."""
         words = [term] if term < len(self.spellings) else self.pairs[term - len(self.spellings)]
-        return " ".join(self.spellings.take(words).to_pylist())
+        first, *_, last = (written := self.spellings.take(words).to_pylist()) * 2
+        overlap = len(first + last) == 3 and first[-1] == last[0] and not first.isascii()
+        return first + last[1:] if overlap else " ".join(written)
 
 
 def bars_with_posts(boards: Sequence[Board]) -> Integers:

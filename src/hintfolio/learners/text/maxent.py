@@ -64,6 +64,7 @@ class MaxEnt(Learner):
             log_odds, usual = (np.concatenate(part)[subject.start - len(subject.market) :] for part in by_job)
             # What all documents share has just learned the bar's own return, and would pass for reading.
             scores, tone = np.tanh(log_odds / 2), np.tanh((log_odds - usual) / 2).round(6)
+            tone[board.words[subject.start :] == 0] = 0
             scores[np.abs(scores) < _TIE] = 0
             vocabulary = pd.Index(board.vocabulary, dtype=object, copy=False)
             weights = pd.Series(pulls[-1], vocabulary)

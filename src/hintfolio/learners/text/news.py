@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from hintfolio.arrays import Floats, Integers
 from hintfolio.data.board import Board
@@ -55,8 +54,7 @@ class News:
     bars: Integers  # places among the reactions
     periods: Integers
     moves: Floats  # NaN where it must not teach
-    terms: csr_array
-    leans: Floats
+    documents: Integers  # places in the corpus
     scores: Floats  # (document, score)
     score_names: Sequence[str]
 
@@ -81,15 +79,13 @@ class News:
         for column, name in enumerate(names):
             scores[:, column] = np.concatenate([board.scores[name] for board in boards])[bars]
         scores[1:][np.diff(bars) == 0] = np.nan  # a bar's scores go with the first of its documents
-        terms, leans = corpus.terms[documents], corpus.leans[documents]
-        return cls(corpus, reactions, markets, bars, periods, moves, terms, leans, scores, names)
+        return cls(corpus, reactions, markets, bars, periods, moves, documents, scores, names)
 
-    def table(self, documents: slice) -> Table:
-        """Views, and no copies: the fits' windows overlap."""
-        edges = self.terms.indptr[documents.start : documents.stop + 1]
-        entries = slice(edges[0], edges[-1])
-        rows = (edges - edges[0], self.terms.indices[entries], self.terms.data[entries])
-        return Table(rows, self.leans[documents], self.scores[documents])
+    def table(self, part: slice) -> Table:
+        """It points into the corpus, which can take a gigabyte, and copies none of it."""
+        terms, documents = self.corpus.terms, self.documents[part]
+        rows = (terms.indptr[documents[:, None] + [0, 1]], terms.indices, terms.data)
+        return Table(rows, self.corpus.leans[documents], self.scores[part])
 
     def by_bar(self, values: Floats) -> dict[str, Floats]:
         """By symbol, the sum of the `values` of each bar's documents, or NaN where it has none."""

@@ -15,7 +15,7 @@ from hintfolio.learners.base import PRIOR_TRUST, Trust
 from hintfolio.learners.text.corpus import FEWEST_DOCUMENTS
 
 U = np.uint64  # as an index, it spares Numba the test for counting from the end
-Rows = tuple[Integers, Integers, Floats]  # the row edges, columns and values of a sparse table
+Rows = tuple[Integers, Integers, Floats]  # some rows' starts and stops in a table's columns and values
 
 _NOISE = 1.7  # the deviation of a bar with news, in usual moves
 _LEAN, _LEAN_SPREAD = 0.2, 0.2  # the prior move for one listed word, and its deviation
@@ -130,12 +130,12 @@ def _scales(terms: Rows, teaches: Integers, moves: Floats, ties: csr_array) -> F
 
 @compiled
 def _column_statistics(
-    edges: Integers, columns: Integers, values: Floats, teaches: Integers, moves: Floats, width: int
+    spans: Integers, columns: Integers, values: Floats, teaches: Integers, moves: Floats, width: int
 ) -> Floats:
     """By column, over the rows that teach: its entries, their squares, and their products with the moves."""
     totals = np.zeros((width, 3))
     for row in np.flatnonzero(teaches):
-        for entry in range(U(edges[row]), U(edges[row + 1])):
+        for entry in range(U(spans[row, 0]), U(spans[row, 1])):
             column, value = np.uint32(columns[entry]), values[entry]
             totals[column, 0] += 1
             totals[column, 1] += value * value
@@ -144,40 +144,40 @@ def _column_statistics(
 
 
 @compiled
-def _inverse_lengths(edges: Integers, columns: Integers, values: Floats, scales: Floats) -> Floats:
-    inverses = np.zeros(len(edges) - 1)
+def _inverse_lengths(spans: Integers, columns: Integers, values: Floats, scales: Floats) -> Floats:
+    inverses = np.zeros(len(spans))
     for row in range(len(inverses)):
         square = 0.0
-        for entry in range(U(edges[row]), U(edges[row + 1])):
+        for entry in range(U(spans[row, 0]), U(spans[row, 1])):
             square += (values[entry] * scales[np.uint32(columns[entry])]) ** 2
         inverses[row] = square**-0.5 if square else 0.0
     return inverses
 
 
 @compiled
-def _products(edges: Integers, columns: Integers, values: Floats, weights: Floats) -> Floats:
-    products = np.empty(len(edges) - 1)
+def _products(spans: Integers, columns: Integers, values: Floats, weights: Floats) -> Floats:
+    products = np.empty(len(spans))
     for row in range(len(products)):
-        products[row] = _dot(columns, values, edges[row], edges[row + 1], weights)
+        products[row] = _dot(columns, values, spans[row, 0], spans[row, 1], weights)
     return products
 
 
 @compiled
-def _column_sums(edges: Integers, columns: Integers, values: Floats, factors: Floats, width: int) -> Floats:
+def _column_sums(spans: Integers, columns: Integers, values: Floats, factors: Floats, width: int) -> Floats:
     sums = np.zeros(width)
     for row in range(len(factors)):
-        _add(columns, values, edges[row], edges[row + 1], factors[row], sums)
+        _add(columns, values, spans[row, 0], spans[row, 1], factors[row], sums)
     return sums
 
 
 @compiled
 def _gram_product(
-    edges: Integers, columns: Integers, values: Floats, factors: Floats, weights: Floats
+    spans: Integers, columns: Integers, values: Floats, factors: Floats, weights: Floats
 ) -> Floats:
     """X' diag(factors) X weights, in one pass over X."""
     sums = np.zeros(len(weights))
     for row in range(len(factors)):
-        start, stop = edges[row], edges[row + 1]
+        start, stop = spans[row, 0], spans[row, 1]
         _add(columns, values, start, stop, factors[row] * _dot(columns, values, start, stop, weights), sums)
     return sums
 

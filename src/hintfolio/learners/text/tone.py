@@ -24,7 +24,7 @@ from hintfolio.learners.text.regression import Beliefs, Model, Table, fit
 from hintfolio.settings import Count, Positive, settings
 from hintfolio.walkforward.schedule import WalkForward
 
-_CANDIDATES = 20  # terms on each side that are spelled out for the explanation
+_CANDIDATES = 30  # terms on each side that are spelled out for the explanation
 
 
 @settings
@@ -116,7 +116,7 @@ def _held(moves: Floats, hold: int) -> Floats:
 def _explained(model: Model, news: News, lexicon: Lexicon) -> tuple[Explanation, ...]:
     pulls = pd.Series(model.scales * model.weights)
     terms = pulls.nlargest(_CANDIDATES).index.union(pulls.nsmallest(_CANDIDATES).index)
-    tables = strongest_words(pulls[terms].rename(news.corpus.spelled))
+    tables = strongest_words(pulls[terms].groupby(news.corpus.spelled).sum())
     inputs = tuple(zip([*lexicon.leans, *news.score_names], model.slopes.tolist(), strict=True))
     return tables + (Explanation("Word lists and scores", ("input", "weight"), inputs),) * bool(inputs)
 
