@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from hintfolio.account.terms import Trading
 from hintfolio.account.timeline import Timeline
 from hintfolio.arrays import Floats, Integers
 from hintfolio.compiled import compiled
+from hintfolio.lazy import cached_property
 
 
 @dataclass(frozen=True, eq=False)
