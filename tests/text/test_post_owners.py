@@ -85,3 +85,11 @@ STORY = "Acme says that its yearly profit rose by 5% on strong sales in China"
 def test_near_copies_in_a_bar_and_heaps_of_cashtags_do_not_count(first, second, counts):
     text = Words.of([first, second, first])
     assert are_original(text, np.array([0, 2]), np.array([2, 1])).tolist() == [True, counts, True]
+
+
+def test_a_study_matches_the_names_in_its_instruments():
+    prices, posts = hf.datasets.simulate_board(60, 2, posts_per_day=2)
+    told = posts[["time"]].assign(text=posts["symbol"].map({"SIM1": "Acme soars", "SIM2": "Rain today"}))
+    names = pd.DataFrame({"symbol": ["SIM1", "SIM2"], "name": ["Acme Corp.", "Bolt"]})
+    acme, bolt = hf.Study(prices, posts=told, calendar="XNYS", instruments=names).data.markets
+    assert (acme.board.posts.sum(), bolt.board) == ((posts["symbol"] == "SIM1").sum(), None)

@@ -94,14 +94,13 @@ def _named(texts: pa.Array, markets: Sequence[Market]) -> tuple[Integers, Intege
     # The longest name wins, so that "Apple Hospitality" is not Apple.
     spellings = sorted({name for name, _ in names}, key=lambda name: (-len(name), name))
     owners = pl.DataFrame([(name.lower(), place) for name, place in names], ["name", "place"], orient="row")
-    name = pl.col("name")
     found = (
         pl.DataFrame({"name": texts})
         .with_row_index()
-        .with_columns(name.str.extract_all("|".join(map(_pattern, spellings))))
+        .with_columns(pl.col("name").str.extract_all("|".join(map(_pattern, spellings))))
         .explode("name")
         .drop_nulls()
-        .with_columns(name.str.to_lowercase())
+        .with_columns(pl.col("name").str.to_lowercase())
         .join(owners, "name")
     )
     return found["index"].to_numpy().astype(int), found["place"].to_numpy()

@@ -25,10 +25,10 @@ def beyond_the_price(arm: Arm, placebo: Arm) -> Difference:
     book, cells = arm.book, arm.book.timeline.cells
     difference = between(book, placebo.book)
     gaps = cells.split((book.allocated.targets - placebo.book.allocated.targets) / cells.allotment)
-    levels = [np.log(market.close) for market in arm.markets]
-    products = sum(_products(_inputs(level, len(gap)), gap) for level, gap in zip(levels, gaps, strict=True))
+    pairs = [(np.log(market.close), gap) for market, gap in zip(arm.markets, gaps, strict=True)]
+    products = np.sum([_products(_inputs(level, len(gap)), gap) for level, gap in pairs], axis=0)
     slopes = np.linalg.lstsq(products[:, :-1], products[:, -1])[0]
-    fitted = cells.gather(slopes @ _inputs(level, len(gap)) for level, gap in zip(levels, gaps, strict=True))
+    fitted = cells.gather(slopes @ _inputs(level, len(gap)) for level, gap in pairs)
     echo = replace(book, settled=Allocated(fitted * cells.allotment), flat_cost=0.0)
     earned = echo.returns - book.timeline.interest - echo.totals.drifted * echo.per_equity
     return replace(difference, undrifted=difference.undrifted - earned)

@@ -17,7 +17,7 @@ from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
 from hintfolio.learners.rules.evolution import GENES, SPAN, evolve
 from hintfolio.learners.rules.wording import commonest_rules
 from hintfolio.settings import Count, settings
-from hintfolio.walkforward.schedule import WalkForward, as_table
+from hintfolio.walkforward.schedule import WalkForward
 from hintfolio.walkforward.seeds import stream
 
 _MEMBERS_A_JOB = 250
@@ -73,7 +73,7 @@ class Rules(Learner):
         market = subject.market
         origin = self.origin(market)
         # The population is carried over, so even a late start needs every refit before it.
-        bars = as_table(self.schedule.windows(origin=origin, bars=len(market), delay=subject.delay))
+        bars = self.schedule.table(origin=origin, bars=len(market), delay=subject.delay)
         draws = (
             task.seed,
             market.symbol,

@@ -132,7 +132,7 @@ def _terms(
                 if before >= 0:
                     place = _place_of(before, word, slots, pairs, found)
                     pair, found = words + place, max(found, place + 1)
-                for term in (np.int64(word), pair):
+                for term in (np.int64(word), np.int64(pair)):
                     if term >= 0:
                         if entries[term] <= rows[row]:
                             columns[filled] = term

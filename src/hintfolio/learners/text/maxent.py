@@ -22,7 +22,7 @@ from hintfolio.learners.text.gram import Documents
 from hintfolio.learners.text.prior import Prior, violation
 from hintfolio.learners.text.solver import walk
 from hintfolio.settings import settings
-from hintfolio.walkforward.schedule import WalkForward, as_table
+from hintfolio.walkforward.schedule import WalkForward
 
 _FITS_A_JOB = 1500
 _LONGEST_WINDOW = 5000  # memory grows with its square
@@ -75,7 +75,8 @@ class MaxEnt(Learner):
 
     def _plan(self, subject: Subject) -> list[Integers]:
         """The windows, cut into jobs."""
-        windows = as_table(self.windows(subject))
+        origin, bars = self.origin(subject.market), len(subject.market)
+        windows = self.schedule.table(origin=origin, bars=bars, delay=subject.delay, start=subject.start)
         if (length := windows[-1, 1] - windows[-1, 0]) > _LONGEST_WINDOW:
             raise InputError(
                 f"MaxEnt trains on at most {_LONGEST_WINDOW:,} bars at a time, and {subject.market.symbol} "
