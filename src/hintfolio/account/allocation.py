@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hintfolio.account.risk import Correlations, one_thread
+from hintfolio.account.risk import Correlations
 from hintfolio.account.terms import Trading
 from hintfolio.account.timeline import Timeline
 from hintfolio.arrays import YEAR, Floats
 from hintfolio.data.spacing import bars_in
 from hintfolio.features.volatility import decayed_sum
+from hintfolio.walkforward.blas import one_thread
 
 _GRID_CELLS = 200_000  # worked on at a time
 # A book with less than this share of its usual risk is not geared up to the target: it has little to say.

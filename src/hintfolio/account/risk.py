@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from hintfolio.account.cells import Cells
 from hintfolio.account.halts import relisted
@@ -16,6 +13,7 @@ from hintfolio.arrays import YEAR, Floats, Integers, Times
 from hintfolio.data.market import Market
 from hintfolio.data.spacing import bars_in, days_per_bar
 from hintfolio.features.volatility import decayed_sum
+from hintfolio.walkforward.blas import one_thread
 
 _FAST_DAYS, _SLOW_DAYS, _SLOW_SHARE = 24, 500, 0.3  # half-lives; the slow part outlasts a few quiet weeks
 _FEWEST_MOVES = 10  # of the price, before its volatility is believed
@@ -63,16 +61,6 @@ class Risk:
         tested = (own[-len(q.time) :] for own, q in zip(volatilities, cells.quotes, strict=True))
         with one_thread():
             return cls(cells.gather(tested), tuple(_correlations(cells, markets, moves)))
-
-
-def one_thread() -> AbstractContextManager[object]:
-    """Keep matrix products on one thread, so that their rounding does not depend on the cores."""
-    return _thread_pools().limit(limits=1, user_api="blas")  # type: ignore[no-any-return]
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def _diagonal(own: Floats) -> Floats:

@@ -13,7 +13,7 @@ from joblib.parallel import AutoBatchingMixin, ParallelBackendBase
 
 import hintfolio
 from hintfolio.errors import ClusterError, InputError
-from hintfolio.walkforward.runner import thread_pools
+from hintfolio.walkforward.blas import one_thread
 
 _PATIENCE = 10  # seconds to wait for the scheduler, and then for a first worker
 
@@ -101,7 +101,7 @@ class _Cluster(AutoBatchingMixin, ParallelBackendBase):
 def _on_worker(batch: Callable[[], Any], libraries: tuple[str, ...], wanted: dict[str, str]) -> Any:
     _check_same(wanted, _installed(libraries), "A worker that joined late")
     # Never restored: the worker's other threads are running jobs that need the limit too.
-    thread_pools().limit(limits=1)
+    one_thread()
     return batch()
 
 

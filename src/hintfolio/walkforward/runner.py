@@ -5,11 +5,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, TypeVar
 
 import joblib
-from threadpoolctl import ThreadpoolController
+
+from hintfolio.walkforward.blas import one_thread
 
 Output = TypeVar("Output")
 Progress = Callable[[str, int, int], None]  # what is running, jobs done, jobs in all
@@ -34,7 +34,7 @@ class Runner:
         """
         outputs = self._on_threads(work, ahead) if self.cluster is None else self._on_cluster(work)
         # With more than one thread, BLAS would fight the workers for cores and sum in another order.
-        with thread_pools().limit(limits=1), closing(outputs):
+        with one_thread(), closing(outputs):
             for done, output in enumerate(outputs, 1):
                 if self.progress:
                     self.progress(self.label, done, total)
@@ -61,11 +61,3 @@ class Runner:
     def _on_cluster(self, work: Iterable[Callable[[], Output]]) -> Generator[Output]:
         parallel = joblib.Parallel(-1, self.cluster, return_as="generator", pre_dispatch=f"{_AHEAD}*n_jobs")
         return parallel((job, (), {}) for job in work)
-
-
-@cache
-def thread_pools() -> ThreadpoolController:
-    # SciPy brings a second BLAS, and the controller sees only what is loaded when it is made.
-    import scipy.linalg  # noqa: F401
-
-    return ThreadpoolController()
