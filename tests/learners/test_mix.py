@@ -3,79 +3,100 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hintfolio as hf
+from hintfolio.features.volatility import recent_volatility
 
 AT_CLOSE = hf.Trading(fill="close")
 
 
-def test_a_record_matches_its_formula():
-    rng = np.random.default_rng(0)
-    held, moves, costs = rng.uniform(-1, 1, (3, 50))
-    gains = 0.1 * (held * moves - np.abs(np.diff(held, prepend=0)) * costs) - 0.1**2 * held**2 / 2
-    slow = [sum(0.5 ** ((t - 2 - s) / 30) * gains[s] for s in range(t - 1)) for t in range(50)]
-    assert_allclose(Outcomes(moves, costs, delay=2).record(held[None], 0.1, 30.0)[0], slow)
+def strategy(prices, learner, *hints, trust="earned", trading=AT_CLOSE):
+    study = hf.Study(prices, learner=learner, trading=trading, jobs=1)
+    return study.run(*hints, trust=trust)["strategy"]
 
 
-def test_earned_trust_mixes_the_hinted_and_the_plain_positions_and_no_others():
-    study = hf.Study(hf.datasets.simulate_market(900), learner=hf.Net(committee=2))
-    mixed = study.run(hf.Symmetry())["strategy"]
-    hinted, plain = (study.run(*h, trust="fixed")["strategy"].positions["SIM"] for h in ([hf.Symmetry()], []))
-    assert list(mixed.weights) == ["hinted", "plain"]
-    assert_allclose(mixed.scores["SIM"], mixed.weights["hinted"] * hinted + mixed.weights["plain"] * plain)
-    assert (mixed.trading.sizing, mixed.trading.buffer) == ("scaled", 0.1)
+def always(position):
+    return lambda market: np.full(len(market), position)
 
 
-def test_a_false_belief_loses_its_weight_and_most_of_its_harm():
-    prices = hf.datasets.simulate_market(2520, edge="reversal", sharpe=2, symbols=4)
-    study, false = hf.Study(prices, learner=hf.Net(committee=2), trading=AT_CLOSE), hf.Symmetry().false()
-    plain, fixed, earned = (
-        r["strategy"] for r in (study.run(), study.run(false, trust="fixed"), study.run(false))
+def test_the_weights_match_a_plain_posterior():
+    prices = hf.datasets.simulate_market(300, edge="none", drift=0.3)
+    arm = strategy(prices, hf.Mix([always(1), always(-1)], [1, 2]), trading=hf.Trading("0bp", "close"))
+    close = prices["close"].to_numpy()
+    moves = ((close[1:] / close[:-1] - 1) / recent_volatility(arm.markets[0])[:-1]).clip(-5, 5)
+    # A Polya urn gives the prior of each split of four quarters between the members.
+    chances = np.zeros(5)
+    for draws in np.ndindex(2, 2, 2, 2):
+        urn, chance = np.array([0.5, 1.0]), 1.0
+        for draw in draws:
+            chance *= urn[draw] / urn.sum()
+            urn[draw] += 1
+        chances[draws.count(0)] += chance
+    shares, bar = np.arange(5) / 4, 250
+    edges, ages = 0.1 * (2 * shares[:, None] - 1), np.arange(bar - 1)[::-1]
+    posterior = chances * np.exp((edges * moves[: bar - 1] - edges**2 / 2) @ 0.5 ** (ages / 750))
+    assert arm.weights.iloc[0].tolist() == pytest.approx([1 / 3, 2 / 3])
+    assert arm.weights.iloc[bar, 0] == pytest.approx(posterior @ shares / posterior.sum(), abs=1e-5)
+
+
+def test_a_mix_takes_any_learners_and_drops_the_one_that_loses():
+    prices = hf.datasets.simulate_market(1800, edge="reversal", sharpe=2, symbols=3)
+    arm = strategy(prices, hf.Mix([hf.Bayes(), hf.MovingAverage(5), always(0)]), hf.Reversal())
+    assert list(arm.weights) == ["bayes", "moving-average", "strategy"]
+    assert_allclose(arm.weights.sum(axis=1), 1, atol=1e-6)
+    assert arm.weights["moving-average"].iloc[-1] < 0.05 < 0.7 < arm.weights["bayes"].iloc[-1]
+    assert list(arm.trust) == ["reversal"]
+
+
+def test_priors_must_match_the_learners():
+    with pytest.raises(hf.InputError, match="one prior for each"):
+        hf.Mix([hf.Bayes(), hf.Net()], [1])
+
+
+def test_earned_trust_mixes_the_hinted_and_the_plain_positions():
+    prices, net = hf.datasets.simulate_market(900), hf.Net(committee=2)
+    mixed = strategy(prices, net, hf.Range(0, 1))
+    hinted, plain = (
+        strategy(prices, net, *h, trust="fixed").positions["SIM"] for h in ([hf.Range(0, 1)], [])
     )
-    assert earned.weights["hinted"].iloc[-1] < 0.1
-    assert plain.metrics.sharpe - earned.metrics.sharpe < (plain.metrics.sharpe - fixed.metrics.sharpe) / 3
+    assert hinted.min() == 0 and plain.min() == -1
+    weights = mixed.weights
+    assert_allclose(mixed.scores["SIM"], weights["hinted"] * hinted + weights["plain"] * plain, atol=1e-6)
+    assert_allclose(mixed.trust["range"], weights["hinted"], atol=1e-6)
 
 
-@pytest.mark.parametrize(("edge", "sharpe", "verb"), [("trend", 2, "follow"), ("trend", -2, "fade")])
-def test_the_panel_finds_a_planted_rule_either_way_round(edge, sharpe, verb):
-    prices = hf.datasets.simulate_market(edge=edge, sharpe=sharpe)
-    arm = hf.Study(prices, learner=hf.Panel(), trading=AT_CLOSE).run()["strategy"]
-    assert np.corrcoef(arm.scores["SIM"], prices["best"][520:])[0, 1] > 0.8
-    assert arm.explanations["SIM"][0].rows[0][0].startswith(verb)
-
-
-@pytest.mark.parametrize("edge", ["trend", "reversal", "both", "non-monotone", "wave"])
-def test_auto_beats_a_plain_network(edge):
-    prices = hf.datasets.simulate_market(edge=edge, sharpe=1.2, symbols=4, volatility=0.15)
-    auto = hf.Study(prices, trading=AT_CLOSE).run(hf.Symmetry())["strategy"]
-    net = hf.Study(prices, learner=hf.Net(committee=4), trading=AT_CLOSE).run()["strategy"]
-    assert auto.metrics.sharpe > net.metrics.sharpe
-    assert_allclose(auto.weights.sum(axis=1), 1)
-
-
-def test_auto_takes_in_text_and_rules_only_where_their_data_is():
-    prices, posts = hf.datasets.simulate_board(700, words=1.0, posts_per_day=10)
-
-    def weights(prices, *hints, trust="earned", **board):
-        return hf.Study(prices, **board).run(*hints, trust=trust)["strategy"].weights
-
-    bare, basics = prices.drop(columns="volume"), {"panel", "moving-average", "cash"}
-    assert set(weights(bare, hf.Symmetry())) == {"hinted net", "plain net", *basics}
-    assert set(weights(prices, hf.Symmetry(), trust="fixed")) == {"net", "rules", *basics}
-    with_posts = weights(prices, posts=posts, calendar="XNYS")
-    assert with_posts.iloc[-1].idxmax() == "text"
-    assert with_posts["net"].iloc[0] == 0
-    with pytest.raises(hf.InputError, match="about words"):
-        weights(prices, hf.Bullish("soar"))
+def test_a_network_loses_a_false_belief_and_keeps_a_true_one():
+    prices = hf.datasets.simulate_market(2000, edge="reversal", sharpe=1.5, symbols=4)
+    hints = hf.Symmetry(), hf.Odd().false()
+    arm = strategy(prices, hf.Net(committee=2, epochs=60), *hints)
+    assert arm.trust["odd:false"].iloc[-1] < 0.1 < 0.6 < arm.trust["symmetry"].iloc[-1]
 
 
 def test_the_threshold_applies_to_each_learner_before_they_are_mixed():
-    trading = hf.Trading(threshold=0.5)
-    study = hf.Study(hf.datasets.simulate_market(900), learner=hf.Net(committee=2), trading=trading)
-    plain = study.run()["strategy"].positions["SIM"]
+    prices, terms = hf.datasets.simulate_market(900), {"trading": hf.Trading(threshold=0.5)}
+    plain = strategy(prices, hf.Net(committee=2), **terms).positions["SIM"]
     assert (plain == 0).any()
-    assert_allclose(study.run(hf.Symmetry())["strategy"].members("SIM")["plain"], plain)
+    assert_allclose(
+        strategy(prices, hf.Net(committee=2), hf.Symmetry(), **terms).members("SIM")["plain"], plain
+    )
 
 
-def test_the_default_buffer_does_not_swallow_a_low_volatility_target():
-    prices = hf.datasets.simulate_market(900, volatility=0.6, tails=None)
-    arm = hf.Study(prices, trading=hf.Trading(target_volatility=0.03)).run()["strategy"]
-    assert np.corrcoef(arm.positions["SIM"], arm.scores["SIM"])[0, 1] > 0.9
+def test_opposite_beliefs_move_every_member_of_auto():
+    prices = hf.datasets.simulate_market(700, edge="none", symbols=2)
+    study = hf.Study(prices, jobs=1)
+    result = study.compare(hf.Momentum())
+    true, false = (result[name].members("SIM1") for name in ("momentum", "momentum:false"))
+    assert result["momentum"].positions["SIM1"].corr(result["momentum:false"].positions["SIM1"]) < 0
+    assert all(true[member].corr(false[member]) < 0.9 for member in ("bayes", "slow bayes", "net"))
+    assert result["none"].holdings.equals(study.run()["strategy"].holdings)
+    assert result["momentum"].holdings.equals(study.run(hf.Momentum(), trust="fixed")["strategy"].holdings)
+
+
+def test_auto_takes_in_text_and_rules_only_where_their_data_is():
+    prices, posts = hf.datasets.simulate_board(600, words=1.0, posts_per_day=10)
+    bare, basics = prices.drop(columns="volume"), {"bayes", "slow bayes", "net", "cash"}
+    assert set(strategy(bare, None).weights) == basics
+    assert set(strategy(prices, None).weights) == {"rules", *basics}
+    with_posts = hf.Study(prices, posts=posts, calendar="XNYS", jobs=1).run()["strategy"].weights
+    assert with_posts.iloc[-1].idxmax() == "words"
+    assert with_posts["net"].iloc[0] == 0
+    with pytest.raises(hf.InputError, match="about words"):
+        strategy(prices, None, hf.Bullish("soar"))

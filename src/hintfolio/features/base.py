@@ -65,6 +65,7 @@ class Scaler:
 
     centre: Floats  # (input,)
     scale: Floats  # (input,)
+    largest: float | None = None  # scaled inputs are clipped to this size
 
     @classmethod
     def of(cls, inputs: Floats, centred: NDArray[np.bool_] | bool) -> Scaler:
@@ -76,4 +77,5 @@ class Scaler:
         return cls(centre, np.where(scale > 1e-12 * np.abs(centre), scale, 1.0))
 
     def __call__(self, inputs: Floats) -> Floats:
-        return (inputs - self.centre) / self.scale
+        scaled = (inputs - self.centre) / self.scale
+        return scaled if self.largest is None else scaled.clip(-self.largest, self.largest, out=scaled)

@@ -44,8 +44,8 @@ class Auto(Learner):
     earns_trust: ClassVar[bool] = True
 
     hidden: Hidden = 8
-    epochs: Count = 60
-    committee: Count = 4
+    epochs: Count = 150
+    committee: Count = 2
     features: Features = field(default_factory=lambda: (Trends(),))
     schedule: WalkForward = ALL_HISTORY
     pooled: bool = True
@@ -124,7 +124,7 @@ def _sized(forecast: Forecast, market: Market, task: Task) -> Forecast:
 
 @settings
 class _RulesWithPosts(Rules):
-    """Only for symbols that have posts, or the day on which one first does would change its earlier scores."""
+    """Only for symbols that have posts, or a symbol's first post would change earlier scores."""
 
     def origin(self, market: Market) -> int:
         return board_of(market, self).first

@@ -32,6 +32,9 @@ class Refitted(InputLearner):
     def trainers(self, task: Task, split: Split, sample: Sample, scaler: Scaler) -> list[Trainer]:
         """One trainer for each of `batches(split)`."""
 
+    def scaler(self, split: Split, sample: Sample) -> Scaler:
+        return split.scaler(sample)
+
     def batches(self, split: Split) -> list[slice]:
         """The members that are trained together. It must not depend on the number of workers."""
         return [slice(0, self.size)]
@@ -50,7 +53,7 @@ class Refitted(InputLearner):
 
     def _jobs(self, task: Task, split: Split) -> Iterator[Callable[[], _Scored]]:
         sample, ahead = split.train.sample(), split.test.sample()
-        scaler = split.scaler(sample)
+        scaler = self.scaler(split, sample)
         inputs, lessons = draw_lessons(task.watched, ahead, scaler, split.stream(task.seed, "watch"), draws=1)
         places = tuple((table.subject.market.symbol, bars) for table, bars in split.test.stretches)
         is_last = any(bars.stop == len(table.subject.market) for table, bars in split.test.stretches)

@@ -9,7 +9,7 @@ from rich.rule import Rule
 from hintfolio import datasets
 from hintfolio.account.terms import Trading
 from hintfolio.hints.beliefs import Momentum, Reversal
-from hintfolio.learners.auto import Auto
+from hintfolio.learners.bayes.learner import Bayes
 from hintfolio.learners.blend import Blend
 from hintfolio.report.terminal import plain
 from hintfolio.study import Result, Study
@@ -45,8 +45,8 @@ class Demo:
 
 def short_histories(seed: int = 0, **machines: Any) -> Study:
     """Many simulated markets in which trends go on, each of which is learned from its own last year."""
-    market = datasets.simulate_market(2520, edge="trend", sharpe=0.6, symbols=12, volatility=0.15, seed=seed)
-    learner = Auto(schedule=WalkForward(250, 252), pooled=False)
+    market = datasets.simulate_market(2520, edge="trend", sharpe=0.45, symbols=24, volatility=0.15, seed=seed)
+    learner = Bayes(schedule=WalkForward(250, 252), pooled=False)
     trading = Trading(fill="close", target_volatility=0.1)
     return Study(market, learner=learner, trading=trading, **machines)
 
@@ -54,7 +54,7 @@ def short_histories(seed: int = 0, **machines: Any) -> Study:
 def run_demo(**machines: Any) -> Demo:
     simulated = Part(
         "1. A simulated market",
-        "12 simulated assets in which trends go on, each with one year of bars to learn from. By "
+        "24 simulated assets in which trends go on, each with one year of bars to learn from. By "
         "construction, the belief in momentum is true and the belief in reversal is false.",
         True,
         short_histories(**machines).compare(Momentum(), Reversal()),
@@ -65,7 +65,7 @@ def run_demo(**machines: Any) -> Demo:
         False,
         Study(datasets.ecb_rates(), **machines).compare(Momentum()),
     )
-    prices, posts = datasets.simulate_board(1000, symbols=4, words=0.15, rule=0.08)
+    prices, posts = datasets.simulate_board(1000, symbols=4, words=0.3, rule=0.1)
     board = Part(
         "3. A simulated message board",
         "Four simulated stocks whose posts and volume give away part of the next move.",

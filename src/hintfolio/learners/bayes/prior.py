@@ -47,7 +47,7 @@ class Prior:
 
     @classmethod
     def of(cls, names: Sequence[str], rules_share: float, days_per_bar: float) -> Prior:
-        # Within a day, an edge may be as small as a daily one shared out, or as large as a daily one each bar.
+        # Within a day, an edge may be a daily one shared among the bars, or as large as that in each bar.
         breadth, shares = max(days_per_bar**-0.25, 1), input_shares(names)
         widths = np.outer(_SHAPE_SIZES, np.sqrt(shares))
         normals = [np.append(_DRIFT / breadth, size * widths) for size in _widened(_SPREAD_SIZES, breadth)]

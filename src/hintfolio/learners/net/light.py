@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar
 
+import numpy as np
+
 from hintfolio.arrays import Floats
 from hintfolio.features.base import Scaler
 from hintfolio.hints.examples import Lesson
@@ -17,13 +19,14 @@ from hintfolio.settings import settings
 
 _ROWS, _RUN = 250_000, 250  # the most rows of one fit, taken in runs of bars so that costs still count
 _VIRTUAL_ROWS = 512
+_LARGEST_INPUT = 3.0
 _SIZE = 0.5  # a network that is trained on return holds nearly full positions on any edge
 _SMOOTHING_DAYS = 3.0  # a half-life
 
 
 @settings
 class LightNet(Net):
-    """A `Net` whose cost is bounded however many symbols and hints there are, and whose positions are smooth."""
+    """A `Net` with smooth positions, whose cost is bounded however many symbols and hints there are."""
 
     gives_positions: ClassVar[bool] = True
 
@@ -41,6 +44,12 @@ class LightNet(Net):
     def splits(self, task: Task) -> Iterator[Split]:
         for split in super().splits(task):
             yield replace(split, train=split.train.thinned(_ROWS, _RUN, split.stream(task.seed, "rows")))
+
+    def scaler(self, split: Split, sample: Sample) -> Scaler:
+        """By the mean size, and clipped, so that one symbol's wild input does not drown the others'."""
+        plain = split.scaler(sample)
+        sizes = np.abs(plain(sample.inputs)).mean(axis=0) * np.sqrt(np.pi / 2)
+        return Scaler(plain.centre, plain.scale * np.where(sizes > 1e-6, sizes, 1.0), _LARGEST_INPUT)
 
     def lessons(
         self, task: Task, split: Split, sample: Sample, scaler: Scaler
