@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from hintfolio.account.book import Book
-from hintfolio.account.risk import one_thread
 from hintfolio.arrays import Floats
+from hintfolio.walkforward.blas import one_thread
 
 
 def exposure(book: Book) -> pd.DataFrame:
