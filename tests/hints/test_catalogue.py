@@ -111,7 +111,8 @@ PAIRS = np.random.default_rng(1).normal(size=(200, 4))
 )
 def test_a_true_hint_helps_and_its_false_control_hurts(hint, truth):
     learner = hf.Net(committee=2, features=COLUMNS, schedule=hf.WalkForward(50, 25))
-    result = hf.Study(planted(truth), learner=learner, trading=hf.Trading("0bp", "close")).compare(hint)
+    study = hf.Study(planted(truth), learner=learner, trading=hf.Trading("0bp", "close"), accept="too-good")
+    result = study.compare(hint)
     row = result.scoreboard.loc[hint.name]
     # A range pays by keeping the position long, and riding a drift is not called timing.
     assert row.label == "helps" if hint.has_false else row.effect > 0

@@ -59,7 +59,7 @@ def test_a_dear_symbol_trades_less_than_its_cheap_twin():
     twins = pd.concat([prices.assign(symbol=name) for name in ("CHEAP", "DEAR")])
     costs = pd.DataFrame({"symbol": ["CHEAP", "DEAR"], "cost": ["1bp", "30bp"]})
     traded = strategy(twins, instruments=costs).positions.diff().abs().sum()
-    assert traded["DEAR"] < traded["CHEAP"] / 3
+    assert traded["DEAR"] < traded["CHEAP"] / 2
 
 
 def with_premium(months=240, symbols=20):

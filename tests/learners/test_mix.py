@@ -57,7 +57,7 @@ def test_earned_trust_mixes_the_hinted_and_the_plain_positions():
     hinted, plain = (
         strategy(prices, net, *h, trust="fixed").positions["SIM"] for h in ([hf.Range(0, 1)], [])
     )
-    assert hinted.min() == 0 and plain.min() == -1
+    assert (hinted.min(), plain.min()) == (0, -1)
     weights = mixed.weights
     assert_allclose(mixed.scores["SIM"], weights["hinted"] * hinted + weights["plain"] * plain, atol=1e-6)
     assert_allclose(mixed.trust["range"], weights["hinted"], atol=1e-6)

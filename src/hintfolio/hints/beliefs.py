@@ -38,7 +38,7 @@ class _AboutTrends(Directional):
 
     def missing_features(self, market: Market, names: Collection[str]) -> list[Feature]:
         spoken_of = [h for h in usual_half_lives(market.time) if self.covers(h, days_per_bar(market.time))]
-        return [Trends(half_life) for half_life in spoken_of if f"trend{half_life:g}" not in names]
+        return [Trends([half_life]) for half_life in spoken_of if f"trend{half_life:g}" not in names]
 
 
 @settings

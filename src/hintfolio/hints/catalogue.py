@@ -214,7 +214,7 @@ def _named_features(spoken_of: Iterable[str | int], market: Market, names: Colle
         if name in market.columns or (name == "volume" and market.volume is not None):
             features.append(Column(name))
         elif half_life := half_life_of(name):
-            features.append(Trends(half_life))
+            features.append(Trends([half_life]))
     return features
 
 

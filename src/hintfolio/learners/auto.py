@@ -29,7 +29,7 @@ from hintfolio.walkforward.schedule import WalkForward
 
 # Quick edges die sooner than slow ones, so the records can move to a smoothed copy of the positions.
 _SLOW_DAYS = 4.0
-_NET_GROWTH, _NET_DECAY = 0.3, 0.001
+_NET_GROWTH, _NET_RATE, _NET_DECAY = 0.3, 0.02, 0.001
 
 
 @settings
@@ -44,7 +44,7 @@ class Auto(Learner):
     earns_trust: ClassVar[bool] = True
 
     hidden: Hidden = 8
-    epochs: Count = 150
+    epochs: Count = 80
     committee: Count = 2
     features: Features = field(default_factory=lambda: (Trends(),))
     schedule: WalkForward = ALL_HISTORY
@@ -55,7 +55,7 @@ class Auto(Learner):
         """The learners that take hints."""
         growth = max(self.schedule.growth, _NET_GROWTH) if self.schedule.expanding else 0
         sizes = self.hidden, self.epochs, self.committee, self.features, replace(self.schedule, growth=growth)
-        net = LightNet(*sizes, pooled=self.pooled, damped=True, decay=_NET_DECAY)
+        net = LightNet(*sizes, pooled=self.pooled, damped=True, rate=_NET_RATE, decay=_NET_DECAY)
         return Bayes(self.features, self.schedule, self.pooled), net, Tone(), MaxEnt()
 
     @property

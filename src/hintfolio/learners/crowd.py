@@ -48,7 +48,8 @@ class Crowd:
     @classmethod
     def of(cls, symbols: Iterable[tuple[Subject, int]]) -> Crowd:
         """Each subject comes with its first bar that counts."""
-        ends, gains = [np.empty(0, "datetime64[us]")], [np.empty(0)]
+        ends: list[Times] = []
+        gains: list[Floats] = []
         for subject, first in symbols:
             moves, delay = moves_of(subject), subject.delay
             trend = np.sign(decayed_sum(moves, 8.0))

@@ -12,6 +12,7 @@ from itertools import combinations_with_replacement
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import gammaln, softmax
 
 from hintfolio.arrays import Floats, Integers, Times
@@ -44,7 +45,7 @@ class Records:
     dates: Times
     gains: Floats  # (1 + date, member)
     risks: Floats  # (1 + date, member, member)
-    begun: Floats  # (1 + date, member): whether it has had a bar
+    begun: NDArray[np.bool_]  # (1 + date, member): whether it has had a bar
     symbols: Floats  # (1 + date,): the most that have had a result on one date
 
     @classmethod
@@ -70,11 +71,11 @@ class Records:
         oldest = min((own.subject.market.time for own in symbols), key=lambda time: time[0])
         memory = float(min(bars_in(_MEMORY_DAYS, oldest), _MEMORY_DAYS))
         columns = np.ascontiguousarray(sums.reshape(len(dates), -1).T)
-        sums = np.transpose([decayed_sum(column, memory) for column in columns]).reshape(sums.shape)
+        faded = np.transpose([decayed_sum(column, memory) for column in columns]).reshape(sums.shape)
         every = min(bars_in(_REVIEW_DAYS, oldest), _REVIEW_DAYS)
         # A member counts from its first date, and so from the row before it.
         reviewed = np.union1d(np.arange(0, len(dates) + 1, every), begins)
-        known = np.insert(sums, 0, 0, axis=0)[reviewed]
+        known = np.insert(faded, 0, 0, axis=0)[reviewed]
         breadth = np.maximum.accumulate(np.append(0, counts))[reviewed]
         return cls(
             dates[reviewed[1:] - 1], known[..., 0], known[..., 1:], reviewed[:, None] >= begins, breadth

@@ -46,7 +46,7 @@ class Claims:
             for place in rng.permutation(np.flatnonzero(~equal & rows.any(axis=1)))[:_INEQUALITIES]:
                 sides = (rows[place], low[place]), (-rows[place], -high[place])
                 inequalities += [(*row, bound, lesson.weight) for row, bound in sides if bound > -np.inf]
-        table = np.reshape(inequalities, (-1, size + 2))
+        table = np.array(inequalities, float).reshape(-1, size + 2)
         return cls(precision, shift, table[:, :-2], table[:, -2], table[:, -1], tables)
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hintfolio.arrays import Floats
+from hintfolio.arrays import Floats, Times
 from hintfolio.learners.base import Task
 from hintfolio.learners.bayes.pool import Pool
 from hintfolio.learners.bayes.posterior import Posterior
@@ -43,8 +43,8 @@ def weighed(
 
 
 def _shared(
-    refits: Sequence[Floats], own: Sequence[Floats], crowd: Crowd
-) -> tuple[Floats, Floats, list[Floats]]:
+    refits: Sequence[Times], own: Sequence[Floats], crowd: Crowd
+) -> tuple[Times, Floats, list[Floats]]:
     """The days from which the total evidence changes, that total, and what each symbol's fits know of it.
 
     A fit knows its own evidence, and that of the other symbols' fits on earlier dates.

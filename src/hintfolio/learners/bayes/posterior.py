@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -89,10 +90,10 @@ class _Parts:
 
 
 def _normals(data: Factor, hints: Sequence[Factor], leans: Floats, prior: Prior) -> _Parts:
-    precision, shift, constant = (sum(parts) for parts in zip(data, *hints, strict=True))
+    precision, shift, constant = (reduce(np.add, parts) for parts in zip(data, *hints, strict=True))
     sides = np.concatenate([shift[..., None], np.broadcast_to(leans.T, (*shift.shape, len(leans)))], axis=-1)
     solved = np.linalg.solve(precision, sides)
-    means, variances = solved[..., 0], np.vecdot(solved[..., 1:], leans.T, axis=-2)
+    means, variances = solved[..., 0], (solved[..., 1:] * leans.T).sum(axis=-2)
     log_determinant = 2 * np.log(np.linalg.diagonal(np.linalg.cholesky(precision))).sum(axis=-1)
     masses = constant + (np.vecdot(means, shift) - log_determinant) / 2
     failing = log_ndtr(-np.matvec(leans, means) / np.sqrt(variances + _TINY))
