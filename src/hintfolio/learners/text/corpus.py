@@ -132,7 +132,7 @@ def _terms(
                 if before >= 0:
                     place = _place_of(before, word, slots, pairs, found)
                     pair, found = words + place, max(found, place + 1)
-                for term in (np.int64(word), np.int64(pair)):
+                for term in (np.int64(word), pair):
                     if term >= 0:
                         if entries[term] <= rows[row]:
                             columns[filled] = term
@@ -150,7 +150,7 @@ def _place_of(one: int, other: int, slots: Integers, pairs: Integers, found: int
     mixed = np.uint64(one << 32 | other) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
     slot = np.int64(mixed * np.uint64(len(slots)) >> np.uint64(32))
     while slots[slot] and (pairs[slots[slot] - 1, 0] != one or pairs[slots[slot] - 1, 1] != other):
-        slot = slot + 1 if slot + 1 < len(slots) else 0
+        slot = (slot + 1) % len(slots)
     if not slots[slot]:
         slots[slot], pairs[found, 0], pairs[found, 1] = found + 1, one, other
     return slots[slot] - 1
