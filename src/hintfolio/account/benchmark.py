@@ -13,6 +13,7 @@ from hintfolio.data.market import Market
 from hintfolio.data.prices import long_prices, markets_of
 from hintfolio.data.spacing import days_per_bar
 from hintfolio.errors import InputError, listed
+from hintfolio.readers.periods import period_ends
 from hintfolio.readers.symbols import require_symbols
 
 _LEAST_COVER = 0.8  # of the bars; the rest may be its holidays
@@ -31,8 +32,9 @@ class Benchmark:
         market = _market(given, markets)
         # A week or a month ends on its last trading day in one file, and on its last day in another.
         slack = _WEEKEND * int(min(days_per_bar(times), days_per_bar(market.time)) >= 5)
-        latest = np.searchsorted(market.time, times + slack, side="right") - 1
-        level = np.where((latest >= 0) & (times <= market.time[-1] + slack), market.close[latest], np.nan)
+        own, times = _closing_dates(market.time), _closing_dates(times)
+        latest = np.searchsorted(own, times + slack, side="right") - 1
+        level = np.where((latest >= 0) & (times <= own[-1] + slack), market.close[latest], np.nan)
         returns = level / np.concatenate([[np.nan], level[:-1]]) - 1
         covered = np.count_nonzero(np.isfinite(returns[1:]) & (np.diff(latest) > 0))
         if covered < _LEAST_COVER * (len(times) - 1):
@@ -41,6 +43,17 @@ class Benchmark:
                 "test bars. Give one with bars of the same length and dates, or move `start` and `end`."
             )
         return cls(market.symbol, returns)
+
+
+def _closing_dates(times: Times) -> Times:
+    """A week that is dated by its Monday, or a month by its 1st, closes on its last day."""
+    days, length = times.astype("M8[D]"), days_per_bar(times)
+    are_first = days == days.astype("M8[M]") if length > 10 else np.is_busday(days, weekmask="Mon")
+    return (
+        period_ends(times).astype("M8[D]").astype("M8[us]")
+        if length >= 5 and are_first.mean() > 0.95
+        else times
+    )
 
 
 def _market(given: object, markets: Sequence[Market]) -> Market:

@@ -23,7 +23,13 @@ def blocked(market: Market) -> tuple[np.ndarray, np.ndarray]:
             has_range |= (price > 0) & (np.abs(price - market.close) > _SAME * market.close)
     traded = np.zeros(len(market), bool) if market.volume is None else market.volume > 0
     move = np.concatenate([[np.nan], market.close[1:] / market.close[:-1] - 1])
-    return _blocked(move, has_range, traded, market.high is not None and market.low is not None)
+    no_buy, no_sell = _blocked(move, has_range, traded, market.high is not None and market.low is not None)
+    # A whole bar that was filled forward offers an open from the past.
+    is_copy = has_range & (move == 0)
+    for price in (market.open, market.high, market.low):
+        if price is not None:
+            is_copy[1:] &= price[1:] == price[:-1]
+    return no_buy | is_copy, no_sell | is_copy
 
 
 def relisted(time: Times) -> np.ndarray:

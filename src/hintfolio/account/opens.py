@@ -5,7 +5,7 @@ import numpy as np
 from hintfolio.arrays import Floats
 from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
-from hintfolio.features.volatility import decayed_sum
+from hintfolio.features.volatility import decayed_sum, typical_move
 
 _MOST_DECIMALS = 5
 _HALF_LIFE, _FEWEST_BARS, _STALE_BARS = 30.0, 15, 1000
@@ -13,6 +13,8 @@ _HALF_LIFE, _FEWEST_BARS, _STALE_BARS = 30.0, 15, 1000
 # unless the closes are stale too: each move then goes on, by this many standard errors.
 _SMALLEST_GAP, _NARROW_GAP, _STALE_ERRORS = 0.08, 0.2, 2.5
 _LARGEST_CORRELATION, _LEAST_COVARIANCE = 0.6, 1e-3
+_CHANCE_REPEATS = 0.03  # of the opens
+_MISPRINT_MOVES, _SMALLEST_MISPRINT = 8, 0.1
 _SLACK = 0.005  # by which rounding and adjusting can push an open past its bar's high or low
 
 Moments = tuple[float, float, float, float, float]  # of two series: the means, the variances, the covariance
@@ -25,6 +27,7 @@ def judge_opens(market: Market, first_window: slice) -> np.ndarray | None:
         return None
     repeats = _copies(opens, _previous(closes))
     unusable = ~(opens > 0) | _outside_the_range(market, opens) | _derived(np.array(opens), np.array(closes))
+    unusable |= _filled_forward(opens) | _misprinted(market, opens)
     early = slice(first_window.stop)
     judged = ((unusable | repeats)[early] | _copies(opens[early], closes[early]))[first_window]
     if not len(judged) or judged.mean() >= 0.5:
@@ -42,6 +45,21 @@ def _copies(opens: Floats, closes: Floats) -> np.ndarray:
         if (is_rounded := ~same & (opens == closes.round(decimals))).any():
             same |= is_rounded & (decayed_sum(1.0 * (opens != opens.round(decimals)), 3.0) < 0.1)
     return same
+
+
+def _filled_forward(opens: Floats) -> np.ndarray:
+    """Opens that repeat the open before, once that has happened too often for chance."""
+    repeats = opens == _previous(opens)
+    return repeats & (decayed_sum(repeats - _CHANCE_REPEATS, 100.0) > 1)
+
+
+def _misprinted(market: Market, opens: Floats) -> np.ndarray:
+    """Opens far from the closes on both sides, where no high and low vouch for them."""
+    if market.high is not None and market.low is not None:
+        return np.zeros(len(opens), bool)
+    before = _previous(market.close)
+    usual = np.maximum(_previous(typical_move(market, 60)), np.abs(market.close / before - 1))
+    return np.abs(opens / before - 1) > np.maximum(_MISPRINT_MOVES * usual, _SMALLEST_MISPRINT)
 
 
 def _outside_the_range(market: Market, opens: Floats) -> np.ndarray:

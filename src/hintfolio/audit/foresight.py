@@ -126,23 +126,31 @@ def foresight(series: Sequence[tuple[Floats, Future]], *, may_be_misdated: bool 
 
 
 def misdating(series: Sequence[tuple[Floats, Future]], longer_than: float = 0) -> str | None:
-    """How values that change as each week or month begins match its return, if too well to be believed.
+    """How values that change early in each week or month match its return, if too well to be believed.
 
     Periods of up to `longer_than` trading days are passed over.
     """
-    by_period: dict[str, list[_Sample]] = defaultdict(list)
+    by_period: dict[tuple[str, bool], list[_Sample]] = defaultdict(list)
     for values, future in series:
         changes = _changes(values)
-        if (period := _period_begun(changes, future)) and _PERIODS[period] > longer_than:
+        period, offset = _period_kept(changes, future)
+        if period and _PERIODS[period] > longer_than:
             numbers = future.periods[period]
-            bars = changes[np.diff(numbers[changes], prepend=-np.inf) > 0]
-            ends = np.searchsorted(numbers, numbers[bars], side="right") - 1
-            by_period[period].append(_sample(values[bars], values[bars - 1], bars, ends, future))
-    for period, samples in by_period.items():
+            changed = changes[np.diff(numbers[changes], prepend=-np.inf) > 0]
+            # A value that stays as it was is news too, unless it nearly always does.
+            due = np.flatnonzero(np.diff(numbers)) + 1 + offset
+            due = due[(due >= changes[0]) & (due <= changes[-1])]
+            for is_change, bars in (
+                ((True, changed), (False, due)) if len(due) > len(changed) else [(True, changed)]
+            ):
+                ends = np.searchsorted(numbers, numbers[bars], side="right") - 1
+                before = values[bars - 1 if is_change else np.maximum(bars - offset - 1, 0)]
+                by_period[period, is_change].append(_sample(values[bars], before, bars, ends, future))
+    for (period, _), samples in by_period.items():
         if found := _beyond(samples, _AT_PERIOD_START):
             return (
-                f"a new value as each {period} begins, with a correlation of {found[0]:+.2f} with the rest "
-                f"of that {period}'s return{found[1]}, as when a {period}'s figure is dated by its first day"
+                f"a new value early in each {period}, with a correlation of {found[0]:+.2f} with the rest of "
+                f"that {period}'s return{found[1]}, as when a {period}'s figure is dated before its end"
             )
     return None
 
@@ -180,15 +188,18 @@ def _changes(values: Floats) -> Integers:
     return np.flatnonzero(np.abs(np.diff(values)) > 0) + 1
 
 
-def _period_begun(changes: Integers, future: Future) -> str | None:
-    """The longest period at whose start nearly all the changes fall."""
-    if len(changes) < 3 or len(changes) > len(future.market) / 2:
-        return None
-    for period, numbers in future.periods.items():
-        grace = 2 if _PERIODS[period] > 10 * future.bar_days else 1  # bars
-        if np.mean(numbers[changes] != numbers[np.maximum(changes - grace, 0)]) >= 0.8:
-            return period
-    return None
+def _period_kept(changes: Integers, future: Future) -> tuple[str, int]:
+    """The longest period at whose start or middle nearly all the changes fall, and how many bars into it."""
+    if 3 <= len(changes) <= len(future.market) / 2:
+        for period, numbers in future.periods.items():
+            length = _PERIODS[period] / future.bar_days
+            offsets = changes - np.searchsorted(numbers, numbers[changes])
+            if np.mean(offsets < (2 if length > 10 else 1)) >= 0.8:
+                return period, int(np.quantile(offsets, 0.8, method="lower"))
+            # Some agencies date a month or a quarter by its middle.
+            if length > 10 and np.mean(np.abs(offsets - length / 2) < length / 8) >= 0.8:
+                return period, int(length * 5 / 8)
+    return "", 0
 
 
 def _sample(now: Floats, before: Floats, bars: Integers, ends: Integers, future: Future) -> _Sample:

@@ -24,12 +24,17 @@ _ERRORS = 3.5
 _LIMITS = {10**6: 0.12, 4: 0.2, 1: 0.33}
 # A fill that follows the close at once may be trading a true one-bar edge, and months do correlate.
 _LEAST_NEXT_BAR_LIMIT = 0.22
+# Smoothing over many bars leaves little on any one of them. Its limit is a daily Sharpe ratio of 2.4.
+_RECENT_BARS, _RECENT_MARGIN = 8, 0.03
 _MOST_UNCHANGED, _MOST_REPEATED = 0.4, 0.04  # of the bars
 _MOST_GAIN, _MOST_RISK = 1 / 3, 1 / 2  # on flawed bars
 
 _UNCHANGED = "stay the same on {:.0%} of the bars, as when they are coarsely rounded or filled forward"
 _REPEATED = "repeat their last change on {:.0%} of the bars, as when they are interpolated"
 _FOLLOWING = "have a correlation of {:+.2f} from one return to the next, as when they are "
+_CONTINUED = (
+    "have a correlation of {:+.2f} between their last few returns and the next, as when they are smoothed"
+)
 _FORETOLD = (
     "have a correlation of {:+.2f} between a bar's return and the return from the next fill on, as when the "
     "fills are stale"
@@ -48,6 +53,9 @@ class _Marks(NamedTuple):
     coming_variance: Floats
     foretold: Floats  # the return, times what a position that is decided on it earns
     foretold_squared: Floats
+    recent_variance: Floats
+    continued: Floats  # the same for the sum of the last few returns
+    continued_squared: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +115,7 @@ def _marks(close: Floats, earned: Floats) -> _Marks:
     before, tolerance = np.append(0, change[:-1]), 0.04 * np.abs(change) * (np.abs(moves) < 1.5)
     coming = np.append(np.zeros(len(close) - len(earned)), standardised(earned))
     following, foretold = moves * np.append(0, moves[:-1]), moves * coming
+    recent = np.convolve(moves, np.ones(_RECENT_BARS))[: len(moves)]
     return _Marks(
         unchanged=change == 0,
         repeated=np.abs(change - before) < tolerance,
@@ -117,6 +126,9 @@ def _marks(close: Floats, earned: Floats) -> _Marks:
         coming_variance=coming**2,
         foretold=foretold,
         foretold_squared=foretold**2,
+        recent_variance=recent**2,
+        continued=recent * coming,
+        continued_squared=(recent * coming) ** 2,
     )
 
 
@@ -140,3 +152,7 @@ def _tests(
     correlation = sums.foretold / (np.sqrt(sums.variance * sums.coming_variance) + 1e-12)
     is_sure = np.abs(sums.foretold) > _ERRORS * np.sqrt(sums.foretold_squared)
     yield is_sure & (np.abs(correlation) > limit), correlation, _FORETOLD
+
+    correlation = sums.continued / (np.sqrt(sums.recent_variance * sums.coming_variance) + 1e-12)
+    is_sure = sums.continued > _ERRORS * np.sqrt(sums.continued_squared)
+    yield is_sure & (correlation > limit + _RECENT_MARGIN), correlation, _CONTINUED

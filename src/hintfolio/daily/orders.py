@@ -104,6 +104,10 @@ def _traded_prices(
             raise InputError(f"The last bar of {market.symbol} has no price. Fill it in.")
         if price is not None and not 0 < price < np.inf:
             raise InputError(f"The price of {market.symbol} cannot be {price:g}. {_GIVE_PRICES}")
+        if price is None and "adjusted" in source.layout and "close" not in source.layout:
+            raise InputError(
+                f"The closes of {market.symbol} are adjusted, and nothing trades at those. {_GIVE_PRICES}"
+            )
         if price is None and (market.close[0] in _INDEX_BASES or "returns" in source.options):
             indices.append(market)
         traded.append(market.close[-1] if price is None else price)

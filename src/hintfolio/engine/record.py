@@ -11,6 +11,7 @@ from hintfolio.account.terms import Trading
 from hintfolio.account.timeline import Timeline
 from hintfolio.arrays import Floats, Times
 from hintfolio.data.market import Market
+from hintfolio.data.spacing import days_per_bar
 from hintfolio.data.times import instants, moment
 from hintfolio.engine.arm import Arm
 from hintfolio.engine.findings import Findings
@@ -22,6 +23,7 @@ from hintfolio.evidence.difference import alpha_of_returns
 from hintfolio.evidence.verdict import Difference
 from hintfolio.learners.base import Fit, Forecast
 from hintfolio.learners.baselines import Hold
+from hintfolio.readers.periods import usual_step
 from hintfolio.readers.provenance import Provenance
 
 _LARGEST_USUAL_RETURN = 0.3  # in one bar of ten; beyond it, they are more likely percents or values
@@ -62,7 +64,7 @@ def record_findings(setup: Setup, given: pd.Series) -> Findings:
     """The returns against cash, or against a benchmark held at their beta so far."""
     returns = tested_part(setup, given)
     time = instants(returns.index.to_series())
-    time = np.append(time[0] - np.median(np.diff(time)), time)  # the moment at which the money was put in
+    time = np.append(_one_step_before(time), time)  # when the money was put in
     trading, zone = _terms(setup.trading), returns.index.tz
     spec = ArmSpec("strategy", Role.RECORD, Hold())
     arms = {
@@ -95,6 +97,12 @@ def tested_part(setup: Setup, returns: pd.Series) -> pd.Series:
             "Fewer than two returns lie in the test period. Give more, or move `start` and `end`."
         )
     return returns
+
+
+def _one_step_before(time: Times) -> np.datetime64:
+    months = round(days_per_bar(time) / 21)
+    step = pd.DateOffset(months=months) if months else usual_step(time)
+    return (pd.Timestamp(time[0]) - step).to_datetime64().astype("M8[us]")
 
 
 def _terms(asked: Trading) -> Trading:

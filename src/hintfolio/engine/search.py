@@ -58,7 +58,7 @@ def search(
         failures
     )
     notes += [f"{name} failed: {error}" for name, error in list(failures.items())[:3]]
-    return found, replace(plan, arms=(best, so_far, *others), notes=(*notes, *plan.notes))
+    return found, replace(plan, arms=(best, so_far, *others), notes=(*notes, *shared.notes, *plan.notes))
 
 
 def _shared_plan(
@@ -78,7 +78,9 @@ def _shared_plan(
     for name in sorted(first_bars, key=lambda name: -first_bars[name]):
         try:
             plan = plan_for(setup.varied(learner=variants[name].source), question)
-            return replace(plan, setup=setup)
+            lost = (first_bars[name] - min(first_bars.values())) / len(longest)
+            slow = f"The test is short, as all variants wait for the slowest, {name}, to be ready."
+            return replace(plan, setup=setup, notes=(slow,) if lost > 1 / 3 else ())
         except InputError as error:
             failures[name] = str(error)
     if not frames:
@@ -86,7 +88,7 @@ def _shared_plan(
     cells = pd.concat([frame[["time", "symbol"]] for frame in frames]).drop_duplicates().assign(position=0.0)
     is_whole = all(len(frame) > len(cells) / 2 for frame in frames)  # or else some list only their changes
     plan = plan_for(setup, Question("evaluate", positions=cells, gaps=None if is_whole else "hold"))
-    return replace(plan, question=question)
+    return replace(plan, question=question, notes=())
 
 
 def _outcomes(

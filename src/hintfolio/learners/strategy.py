@@ -60,5 +60,7 @@ class Strategy(Learner):
 
 def as_learner(given: object) -> object:
     """A bare function is a `Strategy`."""
-    is_function = callable(given) and not isinstance(given, type | Learner) and not hasattr(given, "fit")
+    if hasattr(given, "fit") and not isinstance(given, Learner):
+        raise InputError(f"{type(given).__name__} is a model, and not yet a learner. Pass Estimator(model).")
+    is_function = callable(given) and not isinstance(given, type | Learner)
     return Strategy(given) if is_function else given  # type: ignore[arg-type]

@@ -157,6 +157,8 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
     study, question = _study_and_question(recorded(today, record, grown=True) | trials)
     files = {name: file_hash(locate(name)) for name in record.files}
     edited = [name for name in files if files[name] != record.files[name]]
+    # Edited code is checked against the saved scores, which revised data no longer allows.
+    is_the_saved_one = settings_digest(document) == record.settings and not (edited and revised)
     return LoadedStudy(
         file,
         study,
@@ -164,7 +166,7 @@ def _loaded(file: Path, document: dict[str, Any], allow_code: bool, given: Mappi
         record,
         identity=settings_digest(document, without=("end", "tried", "accept")),
         code=digest(files),
-        summary=_summary(folder, record) if settings_digest(document) == record.settings else Summary(),
+        summary=_summary(folder, record) if is_the_saved_one else Summary(),
         is_migrated=is_old,
         changed_learners=tuple(migration.changed_learners(document) if is_old else ()),
         notes=(

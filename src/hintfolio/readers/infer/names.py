@@ -108,7 +108,8 @@ _OTHER_NAMES = {
     "zone": "tz, timezone, time_zone, zone, exchange_timezone, exchange_timezone_name",
     "vague_factor": "factor, adjustment, adj",
     "edited": """
-        edited_unixtime, edited_utc, edited, edited_at, edited_on, edited_timestamp, timestamp_edited,
+        edited_unixtime, edited_utc, edited.ts, edited,
+        edited_at, edited_on, edited_timestamp, timestamp_edited,
         edit_date, edit_time, last_edited, last_edited_at, last_edit_date, modified_at, date_modified,
         modified, last_modified, updated_at, updated_utc, updated, last_updated, is_edited, edited_time,
         edited_date, last_edit, last_edit_time, last_edited_time, modified_time, modified_date,

@@ -164,6 +164,8 @@ def read_epochs(cells: pl.Series) -> Stamps | None:
         sample = cells.drop_nulls().head(100).str.strip_chars()
         if sample.cast(pl.Float64, strict=False).count() <= len(sample) / 2:
             return None
+        if sample.str.contains(r"^0\d{5}$").any():  # 010102 is a date, as no count is written with a 0
+            return None
         cells = cells.str.strip_chars()
     numbers = cells.cast(pl.Float64, strict=False).to_numpy()
     sizes = np.abs(np.where(np.isfinite(numbers), numbers, np.nan))
