@@ -17,7 +17,8 @@ from hintfolio.hints.base import Hint
 from hintfolio.hints.copying import altered
 from hintfolio.learners.base import Fit, Forecast, Learner, Task
 from hintfolio.learners.bayes.learner import ALL_HISTORY, Bayes
-from hintfolio.learners.mix import Member, first_bar_or_never, mixed
+from hintfolio.learners.mix import with_trust
+from hintfolio.learners.mixing import Member, Mixture, first_bar_or_never
 from hintfolio.learners.net.learner import Hidden, Net
 from hintfolio.learners.net.light import LightNet
 from hintfolio.learners.rules.learner import Rules
@@ -29,6 +30,7 @@ from hintfolio.walkforward.schedule import WalkForward
 
 # Quick edges die sooner than slow ones, so the records can move to a smoothed copy of the positions.
 _SLOW_DAYS = 4.0
+_WORDS = MaxEnt(schedule=WalkForward(52, 5, expanding=True, longest=1000))  # daily refits earn no more
 _NET_GROWTH, _NET_RATE, _NET_DECAY = 0.3, 0.02, 0.001
 
 
@@ -56,7 +58,7 @@ class Auto(Learner):
         growth = max(self.schedule.growth, _NET_GROWTH) if self.schedule.expanding else 0
         sizes = self.hidden, self.epochs, self.committee, self.features, replace(self.schedule, growth=growth)
         net = LightNet(*sizes, pooled=self.pooled, damped=True, rate=_NET_RATE, decay=_NET_DECAY)
-        return Bayes(self.features, self.schedule, self.pooled), net, Tone(), MaxEnt()
+        return Bayes(self.features, self.schedule, self.pooled), net, Tone(), _WORDS
 
     @property
     def reads_posts(self) -> bool:
@@ -102,11 +104,11 @@ class Auto(Learner):
             member("slow bayes", bayes, 0.04, smoothing=_SLOW_DAYS, grows=True),
             member("net", net, 0.04, grows=True),
             member("tone", tone, 0.3),
-            member("words", words, 0.15),
+            member("words", with_trust(words, task), 0.15),
             member("rules", (_RulesWithPosts if has_posts else Rules)(committee=8), 0.02),
             member("cash", _Cash(self.parts), 0.05),
         )
-        fit, _ = mixed(task, self, members, self.pooled)
+        fit = Mixture.of(self, members, task).earned(task, self.pooled)
         if task.trading.allocated != "equal":
             return fit
         forecasts = {

@@ -92,7 +92,7 @@ class Task:
 
     def at(self, time: np.datetime64) -> Task:
         """The task for a fit that is made at `time`, with the hints that are then more likely than not."""
-        if self.trusted is None:
+        if self.trusted is None or self.trust == "fixed":
             return self
         trust = self.trusted.to_numpy()[self.trusted.index.searchsorted(time, "right") - 1]
         doubted = set(self.trusted.columns[trust < 0.5])

@@ -85,7 +85,7 @@ class Records:
         """(1 + date, portfolio): the records of `portfolios`, which is (portfolio, member)."""
         return np.matvec(portfolios, self.gains) - np.vecdot(portfolios @ self.risks, portfolios) / 2
 
-    def weights(self, priors: Floats, growing: Floats, steps: int) -> Floats:
+    def weights(self, priors: Floats, growing: NDArray[np.bool_], steps: int) -> Floats:
         """(1 + date, member): the posterior mean of the weights, which are multiples of 1 / `steps`.
 
         The prior of a `growing` member is multiplied by the number of symbols.

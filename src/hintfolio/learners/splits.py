@@ -13,7 +13,7 @@ from hintfolio.features.base import Scaler
 from hintfolio.features.volatility import damp
 from hintfolio.hints.sample import Sample, Transform
 from hintfolio.learners.tables import InputTable
-from hintfolio.walkforward.schedule import WalkForward, as_table
+from hintfolio.walkforward.schedule import WalkForward
 from hintfolio.walkforward.seeds import stream
 
 
@@ -97,7 +97,7 @@ class Stretches:
 def own_stretches(table: InputTable, schedule: WalkForward) -> tuple[Times, Stretches]:
     """The times and bars of the fits of a symbol that learns from its own past alone."""
     market = table.subject.market
-    bars = as_table(schedule.windows(origin=table.origin, bars=len(market), delay=table.subject.delay))
+    bars = schedule.table(origin=table.origin, bars=len(market), delay=table.subject.delay)
     return market.time[bars[:, 2]], Stretches(bars[:, 0], bars[:, 1], bars[:, 2])
 
 

@@ -126,7 +126,8 @@ def _inputs_on(features: Sequence[Feature], market: Market, transform: Transform
     try:
         return Inputs.of(features, changed)
     except (InputError, KeyError, AttributeError) as error:
-        if lost := [name for name in market.columns if name not in changed.columns]:
+        lost = [name for name in market.columns if name not in changed.columns]
+        if lost := [name for name in lost if f'"{name}"' in str(error)] or lost:
             raise InputError(
                 f"The inputs use an extra column ({', '.join(lost)}), and the hint does not know what "
                 f'inverting the prices does to it. Say so: Symmetry(negates="{lost[0]}") or '

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,11 +22,6 @@ class Window(NamedTuple):
 
     train: slice
     test: slice
-
-
-def as_table(windows: Iterable[Window]) -> Integers:
-    """For compiled loops, as (fit, 4): the start and stop of its training bars, then of its test bars."""
-    return np.array([(w.train.start, w.train.stop, w.test.start, w.test.stop) for w in windows])
 
 
 @settings

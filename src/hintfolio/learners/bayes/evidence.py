@@ -55,7 +55,7 @@ def _shared(
         rows = 1 + np.searchsorted(dates, dates_of(time))
         np.add.at(total, rows, np.diff(evidence, axis=0, prepend=0))
         symbols[rows[0]] += 1
-    total, symbols, known = total.cumsum(axis=0), symbols.cumsum(), []
+    total, symbols, known = total.cumsum(axis=0), symbols.cumsum(), list[Floats]()
     for time, evidence in zip(refits, own, strict=True):
         rows, earlier = (
             np.searchsorted(dates, dates_of(time)),
