@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import hintfolio as hf
-from hintfolio.audit.plausibility import doubts_about
+from hintfolio.audit.plausibility import doubts_about_prices, doubts_about_skill
 
 
 def seconds(work):
@@ -22,7 +22,10 @@ def by_symbols(count):
     study = hf.Study(hf.datasets.simulate_market(symbols=count), learner=hf.MovingAverage(), jobs=1)
     checks = seconds(lambda: study.data)
     arm = study.run().headline
-    return {"data checks": checks, "plausibility": seconds(lambda: doubts_about(arm))}
+    return {
+        "data checks": checks,
+        "plausibility": seconds(lambda: (doubts_about_prices(arm), doubts_about_skill(arm))),
+    }
 
 
 def audit(count):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from hintfolio.engine.question import Question
 from hintfolio.errors import InputError
+from hintfolio.settings import values_of
 from hintfolio.store.document import MACHINE_SETTINGS, date_text
 from hintfolio.store.loading import LoadedStudy, load, recorded
 from hintfolio.store.reproduction import not_reproduced
@@ -37,7 +38,7 @@ class SavedStudy(LoadedStudy):
         if all(_moves_no_score(name, new, getattr(self.study, name)) for name, new in changes.items()):
             notes += not_reproduced(self, result.headline)
         result = replace(result, warnings=(*self.warnings, *notes, *result.warnings))
-        return _Rerun(**_fields(result), opened=self.file.resolve())
+        return _Rerun(**values_of(result), opened=self.file.resolve())
 
     def signal(
         self,
@@ -76,8 +77,8 @@ class SavedStudy(LoadedStudy):
     def _as_tested(self, study: Study) -> tuple[Study, Question, list[str]]:
         if (date_text(study.end) or "") != self.record.end:
             return study, self.question, []
-        tested = Study(**recorded(_fields(study), self.record, grown=False))
-        question = Question(**recorded(_fields(self.question), self.record, grown=False))
+        tested = Study(**recorded(values_of(study), self.record, grown=False))
+        question = Question(**recorded(values_of(self.question), self.record, grown=False))
         whole, kept = (
             (self.question.returns, question.returns)
             if study.prices is None
@@ -115,13 +116,9 @@ def load_study(path: str | PathLike[str], *, allow_code: bool = False, **data: A
     data: frames to use in place of the files or the saved copy, such as `prices`, `posts` or `tables`.
     """
     loaded = load(Path(path), allow_code, {name: frame for name, frame in data.items() if frame is not None})
-    opened = _fields(loaded)
-    opened["study"] = Study(**_fields(loaded.study))
+    opened = values_of(loaded)
+    opened["study"] = Study(**values_of(loaded.study))
     return SavedStudy(**opened)
-
-
-def _fields(instance: Any) -> dict[str, Any]:
-    return {field.name: getattr(instance, field.name) for field in fields(instance)}
 
 
 def _moves_no_score(name: str, new: Any, old: Any) -> bool:

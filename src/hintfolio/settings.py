@@ -58,3 +58,9 @@ def _first_fault(cls: Any, error: pydantic.ValidationError) -> str:
     if fault["type"].startswith("missing"):
         return f"{cls.__name__} needs {name}."
     return f"{cls.__name__}: {name} cannot be {fault['input']!r:.60}. {fault['msg']}."
+
+
+def values_of(instance: Any) -> dict[str, Any]:
+    """A dataclass's fields by name, not copied; nothing for any other object."""
+    known = dataclasses.fields(instance) if dataclasses.is_dataclass(instance) else ()
+    return {field.name: getattr(instance, field.name) for field in known}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -19,7 +19,7 @@ from hintfolio.engine.setup import Setup
 from hintfolio.errors import InputError
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Trust
-from hintfolio.settings import settings
+from hintfolio.settings import settings, values_of
 from hintfolio.store.code import refuse_while_loading
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Study(Setup):
     tables: frames of `read_table`, whose columns become inputs from the moment at which each row was known.
     instruments: a file or frame with `symbol`, and any of `cost`, `group`, `multiplier` and `name`.
     benchmark: for the verdict on alpha, in place of holding everything: a symbol, its prices or its returns.
-    learner: by default `Net()` for `compare`, and `Auto()` for `run`.
+    learner: `Auto()` by default. A function of a market, giving positions, is one too.
     start, end: the bounds of the test period. Training uses the bars before `start` too.
     jobs: threads; by default one for each core.
     scheduler: the address of a Dask scheduler on which to run the jobs.
@@ -118,7 +118,7 @@ class Study(Setup):
         return self._result(vetted_findings(plan), plan.setup, question)
 
     def _result(self, findings: Findings, setup: Setup, question: Question) -> Result:
-        result = Result(**_fields(findings), study=setup, question=question)
+        result = Result(**values_of(findings), study=setup, question=question)
         return result if self.trials is None else result.counted_in(self.trials)
 
     def audit_of(self, question: Question) -> Audit:
@@ -168,7 +168,3 @@ class Result(Findings):
         from hintfolio.report.terminal import as_text
 
         return as_text(self.__rich__())
-
-
-def _fields(findings: Findings) -> dict[str, Any]:
-    return {field.name: getattr(findings, field.name) for field in fields(findings)}

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 
 import hintfolio as hf
 from hintfolio.account.book import Book
-from hintfolio.account.exposure import exposure, last_shares, risk_shares
+from hintfolio.account.exposure import exposure, risk_shares
 from hintfolio.account.fills import Quotes
 from hintfolio.account.metrics import Metrics
 from hintfolio.account.timeline import Timeline
@@ -240,11 +240,10 @@ def test_the_parts_add_up_to_the_account():
         hf.Study(closes, trading=trading).evaluate(shares(closes, 9).where(closes.notna()))["strategy"].book
     )
     assert contributions(held).sum() == pytest.approx(held.returns.sum(), abs=1e-4)
-    assert last_shares(held).sum() == pytest.approx(exposure(held).iloc[-1].sum())
     assert_allclose(risk_shares(held).sum(axis=1), 1)
     made = fills(held)
     cash = 1 - (made["units"] * made["price"]).sum() - held.ledger.paid.sum()
-    assert cash + held.growth * last_shares(held).sum() == pytest.approx(held.growth)
+    assert cash + held.growth * exposure(held).iloc[-1].sum() == pytest.approx(held.growth)
 
 
 def test_metrics_by_hand():

@@ -168,7 +168,7 @@ def test_a_monthly_mean_dated_on_the_first_needs_a_lag_of_a_month(lag, is_suspec
 def test_a_strategy_that_reads_such_a_column_is_suspect():
     verdict = run(with_monthly_mean(walk()), lambda market: np.sign(market.frame["macro"])).verdict
     assert verdict.label == "suspect"
-    assert "each month begins" in verdict.reason
+    assert "early in each month" in verdict.reason
 
 
 def test_a_sharpe_ratio_is_too_good_only_if_the_test_is_long_enough_to_tell():

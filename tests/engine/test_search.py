@@ -142,3 +142,19 @@ def test_the_command_saves_the_best_as_a_study_that_stays_corrected(tmp_path, mo
     arms = {f"days{n}": np.sign(CLOSES.diff(n)).stack().rename("position") for n in (5, 40)}
     pd.concat(arms, names=["arm"]).dropna().to_csv("arms.csv")
     assert summary("search", "prices.csv", "--positions", "arms.csv")["variants"] == 2
+
+
+def test_the_best_so_far_owes_nothing_to_the_winners_terms():
+    variants = hf.vary(hf.MovingAverage(), n=[10, 60], long_only=[True, False], target_volatility=[None, 0.3])
+    ends = ("2001-01-31", "2002-03-07", None)
+    results = [hf.Study(PRICES, end=end).search(variants) for end in ends]
+    assert len({result.verdict.arm for result in results}) > 1
+    for result in results:
+        assert_frame_equal(*(r["best-so-far"].holdings.loc[: ends[0]] for r in (result, results[0])))
+
+
+def test_portfolios_are_ranked_against_the_benchmark():
+    study = hf.Study(PRICES, benchmark="SIM1", trading=hf.Trading(allocation="neutral"))
+    result = study.search(AVERAGES)
+    assert result.verdict.against == "SIM1"
+    assert result.leaderboard["effect"].iloc[0] == pytest.approx(result.verdict.effect)

@@ -61,3 +61,19 @@ def test_a_function_from_a_file_is_saved_and_gives_its_signal(tmp_path, monkeypa
     assert main(["run", "prices.csv", "--learner", "rule.py:stretch", "--out", "out"]) == 0
     signals = hf.load_study("out", allow_code=True).signal(asof=CLOSES.index[-1])
     assert_allclose(signals.table["position"], (20 * (CLOSES.iloc[-1] / CLOSES[-30:].mean() - 1)).clip(-1, 1))
+
+
+def test_a_rule_with_no_warm_up_gets_the_fill_that_its_positions_get():
+    ran = hf.Study(PRICES, learner=lambda market: market.log_returns > 0).run()
+    assert ran.fills == hf.Study(PRICES).evaluate(ran["strategy"].positions).fills == {"next-open": 3}
+
+
+def test_edited_code_on_revised_data_has_no_verdict(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rule.py").write_text(RULE)
+    PRICES.to_csv("prices.csv", index=False)
+    assert main(["run", "prices.csv", "--learner", "rule.py:stretch", "--out", "out"]) == 0
+    PRICES.assign(close=PRICES["close"] * 0.999).to_csv("prices.csv", index=False)
+    assert hf.load_study("out", allow_code=True).signal(asof=CLOSES.index[-1]).verdict
+    (tmp_path / "rule.py").write_text(RULE.replace("(20 *", "(-20 *"))
+    assert hf.load_study("out", allow_code=True).signal(asof=CLOSES.index[-1]).verdict is None

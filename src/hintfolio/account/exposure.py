@@ -23,12 +23,6 @@ def exposure(book: Book) -> pd.DataFrame:
     return pd.DataFrame(money, book.timeline.index).mul(_per_closing_equity(book), axis=0)
 
 
-def last_shares(book: Book) -> Floats:
-    """By symbol, the share of the account that is held at the end of the test."""
-    value = np.append(book.ledger.value, 0.0)[book.timeline.cells.standing[-1]]
-    return value * _per_closing_equity(book)[-1]
-
-
 def risk_shares(book: Book) -> pd.DataFrame:
     """Each symbol's share of the forecast variance, between renewals of the correlations.
 

@@ -24,11 +24,6 @@ _MOST_BARS = 1_000_000  # of given positions that are tested for foresight
 _SAME_BAR_AGREEMENT, _FEWEST_BARS = 0.9, 30
 
 
-def doubts_about(arm: Arm) -> list[str]:
-    """Why the arm's result cannot be believed."""
-    return [*doubts_about_prices(arm), *doubts_about_skill(arm)]
-
-
 def doubts_about_prices(arm: Arm) -> list[str]:
     doubt = reliance_on_flaws(arm.book)
     return [doubt] if doubt else []

@@ -56,7 +56,7 @@ def latest_signals(
     ]
     table, orders = pd.DataFrame(rows, columns=_COLUMNS).set_index("symbol"), None
     if account:
-        orders, on_orders = orders_for(account, table, arm.trading, study.data)
+        orders, on_orders = orders_for(account, table, _is_new(arm)[table.index], arm.trading, study.data)
         notes += on_orders
 
     path, digest = log_of(saved.file), digests(study.data, saved.code)
@@ -161,6 +161,16 @@ def _last_row(arm: Arm, place: int, calendar: str | None) -> tuple[object, ...]:
     change = positions[-1] - (positions[-2] if len(positions) > 1 else 0.0)
     decided = (holding, positions[-1], change, quotes.fill, trades)
     return quotes.symbol, time[-1], *decided, forecast.score[-1], forecast.agreement[-1]
+
+
+def _is_new(arm: Arm) -> pd.Series:
+    """By symbol, whether the last target differs from the one that was traded to before it."""
+    book, is_new = arm.book, {}
+    for quotes, targets, holdings in zip(book.timeline.quotes, book.targets, book.holdings, strict=True):
+        # With `every`, a holding is dated by the bar that traded it, and otherwise by its decision.
+        earlier = holdings if arm.trading.every and quotes.lag else holdings[:-1]
+        is_new[quotes.symbol] = targets[-1] != (earlier[-1] if len(earlier) else 0.0)
+    return pd.Series(is_new)
 
 
 def _entries(table: pd.DataFrame, clock: Clock, identity: str, digest: Digest) -> list[Entry]:

@@ -48,9 +48,12 @@ class Account:
 
 
 def orders_for(
-    account: Account, signals: pd.DataFrame, trading: Trading, data: Data
+    account: Account, signals: pd.DataFrame, is_new: pd.Series, trading: Trading, data: Data
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each symbol of `signals`, and notes. `data` has the finished bars."""
+    """A row for each symbol of `signals`, and notes. `data` has the finished bars.
+
+    `is_new` says, by symbol, whether the holding is another than the one last traded to.
+    """
     holdings, markets = signals["holding"].astype(float), {market.symbol: market for market in data.markets}
     price, notes = _traded_prices(
         [markets[symbol] for symbol in holdings.index], data.prices, data.provenance
@@ -72,9 +75,7 @@ def orders_for(
         held = pd.Series(account.held, dtype=float).groupby(known).sum().reindex(orders.index, fill_value=0.0)
         order = (units - held).round(9)
         if trading.rebalance == "never":
-            has_moved = (
-                (signals["change"] != 0) | (np.sign(held) != np.sign(units)) | bool(trading.target_volatility)
-            )
+            has_moved = is_new | (np.sign(held) != np.sign(units))
         else:
             has_moved = (held * unit_value - money).abs() > trading.rebalance * money.abs()
         orders = orders.assign(

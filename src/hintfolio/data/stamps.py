@@ -11,6 +11,7 @@ from hintfolio.data.calendars import Sessions
 from hintfolio.data.market import Stamps
 from hintfolio.data.prices import rows_by_symbol
 from hintfolio.data.times import DAY, HOUR, are_dates, instants
+from hintfolio.errors import InputError
 
 _DAILY_BARS, _INTRADAY_BARS = 250, 5000  # the newest, which are enough to judge by
 _FEWEST_BARS = 10
@@ -33,7 +34,9 @@ def on_sessions(frame: pd.DataFrame, calendar: str | None, stamps: Stamps | None
         sessions = Sessions.near(calendar, first, times.max())
         at_exchange = _dates_at_exchange(frame, dates, sessions)
         for rows in daily:
-            dates[rows] = _best_dates(dates[rows], at_exchange[rows], sessions)
+            best = _best_dates(dates[rows], at_exchange[rows], sessions)
+            _refuse_mixed_dating(str(frame["symbol"].iloc[rows[0]]), dates[rows], best, sessions)
+            dates[rows] = best
     return frame if (dates == times).all() else frame.assign(time=dates)
 
 
@@ -122,6 +125,17 @@ def _best_dates(dates: Times, at_exchange: Times, sessions: Sessions) -> Times:
         return at_exchange
     moved = (dates + days * DAY for days, most in _SHIFTS.items() if missed(dates + days * DAY) <= most)
     return next(moved, dates) if missed(dates) > _MISDATED else dates
+
+
+def _refuse_mixed_dating(symbol: str, given: Times, moved: Times, sessions: Sessions) -> None:
+    """The newest bars decide the shift. Older ones that were dated rightly must not be moved with them."""
+    weekdays = pd.DatetimeIndex(sessions.dates).day_of_week.unique()
+    was_open, is_open = (pd.DatetimeIndex(days).day_of_week.isin(weekdays) for days in (given, moved))
+    if len(spoiled := given[was_open & ~is_open]) >= _FEWEST_BARS // 2:
+        raise InputError(
+            f"The newest bars of {symbol} are dated a day from their sessions, and those up to "
+            f"{spoiled[-1].astype('M8[D]')} are not. Date them all alike."
+        )
 
 
 def _past_the(time: Times, unit: np.timedelta64) -> np.ndarray:

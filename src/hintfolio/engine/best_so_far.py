@@ -44,7 +44,7 @@ class Picker:
             self.best_t[leads] = t[leads]
             for place, picks in enumerate(self.picks):
                 np.copyto(self.positions[place], arm.book.positions[place], where=leads[picks])
-                np.copyto(self.weights[place], arm.book.holdings[place], where=leads[picks])
+                np.copyto(self.weights[place], arm.book.targets[place], where=leads[picks])
 
     def held(self, plan: Plan) -> dict[str, Held]:
         """The picks on the bars of `plan`, which may have more of them than the search had."""

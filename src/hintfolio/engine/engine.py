@@ -39,9 +39,7 @@ def trade(plan: Plan) -> dict[str, Arm]:
 
 
 def findings_of(plan: Plan) -> Findings:
-    setup, benchmark = plan.setup, None
-    if setup.benchmark is not None:  # before the training, as it may be refused
-        benchmark = Benchmark.of(setup.benchmark, setup.data.markets, plan.timeline.times)
+    setup, benchmark = plan.setup, benchmark_of(plan)  # before the training, as it may be refused
     arms = trade(plan)
     # The arms of a comparison are reported as one, even where they came from a file.
     command = "compare" if plan.headline.role is Role.HINTED else plan.question.command
@@ -51,6 +49,11 @@ def findings_of(plan: Plan) -> Findings:
     return Findings(
         command, arms, verdicts, setup.tried, setup.data.read, notes, plan.suspicions, differences=differences
     )
+
+
+def benchmark_of(plan: Plan) -> Benchmark | None:
+    given = plan.setup.benchmark
+    return None if given is None else Benchmark.of(given, plan.setup.data.markets, plan.timeline.times)
 
 
 def rejudged(findings: Findings) -> Findings:
@@ -84,7 +87,7 @@ def traded(plan: Plan, spec: ArmSpec, task: Task) -> Arm:
         fit = checked(spec.source.learn(_task_of(spec, task)), spec.source, plan.subjects)
         return Arm.of_fit(spec, fit, plan.timeline, plan.trading)
     given = [spec.source[s.market.symbol].since(s.start) for s in plan.subjects]
-    return Arm.of_given(spec, given, plan.timeline, plan.trading)
+    return Arm.of_given(spec, given, plan.timeline, spec.trading or plan.trading)
 
 
 def _task_of(spec: ArmSpec, task: Task) -> Task:

@@ -181,7 +181,7 @@ class Placing:
     ) -> _Rows:
         placed = decisions(dates, market, self.zone, self.trading.fill == "close")
         counts.update({kind: int(flags.sum()) for kind, flags in placed.assumed.items()})
-        return _newest(placed, numbers, market, _fill_window(placed.bars[0]))
+        return _newest(placed, numbers, market, first_bars(placed.bars[0]))
 
     def _sold_when_left_off(
         self, market: Market, dates: Dates, numbers: Floats, all_dates: Dates, counts: Counter[str]
@@ -191,13 +191,13 @@ class Placing:
         placed = decisions(all_dates, market, self.zone, self.trading.fill == "close")
         counts.update({kind: int(flags[whole[:, 0] != 0].sum()) for kind, flags in placed.assumed.items()})
         end = market.time[placed.bars[-1]] if placed.bars[-1] < len(market) else None
-        return _newest(placed, whole, market, _fill_window(placed.bars[0]))._replace(end=end)
+        return _newest(placed, whole, market, first_bars(placed.bars[0]))._replace(end=end)
 
     def _traded(
         self, market: Market, dates: Dates, numbers: Floats, all_dates: Dates, counts: Counter[str]
     ) -> _Rows:
         """From a list of trades. A symbol is flat from the list's first trade until its own."""
-        window = _fill_window(np.searchsorted(market.time, all_dates.instant[0]))
+        window = first_bars(np.searchsorted(market.time, all_dates.instant[0]))
         quotes = Quotes.of(market, self.trading, window)
         start = before_fills(all_dates.take(np.zeros(1, int)), np.full(1, np.nan), quotes, self.zone).bars
         placed = before_fills(dates, numbers[:, 3], quotes, self.zone)
@@ -231,7 +231,7 @@ def _gross(frame: pd.DataFrame, size: pd.Series) -> pd.Series:
     return size.groupby(frame["time"]).sum()
 
 
-def _fill_window(first: int | np.integer) -> slice:
+def first_bars(first: int | np.integer) -> slice:
     return slice(0, int(np.clip(first, *_FILL_BARS)))
 
 

@@ -36,8 +36,10 @@ def holdings_say_more(frame: pd.DataFrame) -> bool:
         return False
     position, holding = frame["position"], frame["holding"]
     with np.errstate(divide="ignore", invalid="ignore"):
-        symbols = (position / holding)[(position != 0) | (holding != 0)].to_numpy()
-        if np.all(np.abs(symbols - symbols.round()) < 1e-9):
+        is_held = (position != 0) | (holding != 0)
+        symbols = (position / holding)[is_held].to_numpy()
+        fewest = holding.groupby(frame["time"].to_numpy()).transform("size")[is_held].to_numpy()
+        if np.all((np.abs(symbols - symbols.round()) < 1e-9) & (symbols.round() >= fewest)):
             return False
     is_neutral = (holding.groupby(frame["time"].to_numpy()).sum().abs() < 1e-9).mean() > 0.5
     return bool(holding.any() and (is_neutral or ((position * holding > 0) | (holding == 0)).all()))

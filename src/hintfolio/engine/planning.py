@@ -15,6 +15,7 @@ from hintfolio.data.dataset import Data
 from hintfolio.data.market import Market
 from hintfolio.engine.memory import check_memory
 from hintfolio.engine.placebo import depends_on_posts
+from hintfolio.engine.placement import first_bars
 from hintfolio.engine.plan import Plan, leading
 from hintfolio.engine.question import Question
 from hintfolio.engine.roles import ArmSpec, Role
@@ -22,6 +23,7 @@ from hintfolio.engine.setup import Setup
 from hintfolio.errors import InputError, listed
 from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner, Subject
+from hintfolio.learners.strategy import Strategy
 
 _NOMINAL_CLOSE = (
     "{} takes posts until midnight UTC, which may be after the next bar's open, so trades fill at the next "
@@ -111,6 +113,8 @@ def _pooled_parts(learner: Learner) -> list[Learner]:
 
 def first_window(market: Market, learners: Sequence[Learner]) -> slice:
     """The bars on which the default fill is judged: the first that any of `learners` trains on."""
+    if all(isinstance(learner, Strategy) for learner in learners):  # nothing trains, as in an evaluation
+        return first_bars(learners[0].first_bar(market))
     first, train = min((learner.first_bar(market), learner.schedule.window) for learner in learners)
     return slice(max(first - train, 0), first)
 

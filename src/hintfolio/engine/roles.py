@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from hintfolio.account.terms import Trading
 from hintfolio.engine.placebo import depends_on_posts
 from hintfolio.engine.placement import Held
 from hintfolio.engine.question import Question
@@ -38,6 +39,7 @@ class ArmSpec:
     trust: Trust = "fixed"
     benchmark: str | None = None  # the arm that it is tested against
     control_of: str | None = None  # the arm for which it is a control
+    trading: Trading | None = None  # its own terms, in place of the plan's
 
 
 BASELINES = (

@@ -11,7 +11,7 @@ from hintfolio.account import metrics
 from hintfolio.arrays import Floats
 from hintfolio.engine.arm import Arm
 from hintfolio.engine.best_so_far import Picker
-from hintfolio.engine.engine import plan_for, task_for, traded
+from hintfolio.engine.engine import benchmark_of, plan_for, task_for, traded
 from hintfolio.engine.leaderboard import BEST_SO_FAR, Entry, Search
 from hintfolio.engine.memory import free_memory
 from hintfolio.engine.placement import Held, Placing
@@ -53,7 +53,9 @@ def search(
     plan = _own_plan(shared, variants[found.best])
     best = replace(plan.headline, name="strategy" if found.best in _TAKEN_NAMES else found.best)
     others = [replace(arm, control_of=arm.control_of and best.name) for arm in plan.arms[1:]]
-    so_far = ArmSpec(BEST_SO_FAR, Role.OTHER, picker.held(plan))
+    # Each pick was sized on its own terms, and the winner's would be hindsight.
+    as_picked = replace(setup.trading, long_only=False, target_volatility=None, max_leverage=None)
+    so_far = ArmSpec(BEST_SO_FAR, Role.OTHER, picker.held(plan), trading=as_picked)
     notes = [f"{counted(len(failures), 'variant')} failed, and still count: {listed(failures)}."] * bool(
         failures
     )
@@ -95,7 +97,8 @@ def _outcomes(
     shared: Plan, variants: Mapping[str, Variant], check: Check
 ) -> Iterator[tuple[str, tuple[Entry, Arm] | InputError]]:
     with task_for(shared) as task:
-        hold = traded(shared, BASELINES[0], task).book.returns
+        benchmark = benchmark_of(shared)
+        hold = traded(shared, BASELINES[0], task).book.returns if benchmark is None else benchmark.returns
         # Variants share this machine's threads. On a cluster, each one's fits do.
         runner = replace(task.runner, jobs=1, progress=None)
         across = Runner(1 if runner.cluster else task.runner.jobs, None, task.runner.progress, "variants")

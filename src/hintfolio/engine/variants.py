@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
 from math import prod
@@ -15,6 +15,7 @@ from hintfolio.errors import InputError, unknown
 from hintfolio.learners.base import Learner
 from hintfolio.learners.estimator import Estimator
 from hintfolio.learners.strategy import Strategy, as_learner
+from hintfolio.settings import values_of
 
 MOST_VARIANTS = 100_000
 # The other terms of trade, such as the cost and the fill, are facts about the market and not choices.
@@ -86,19 +87,19 @@ def settings_of(learner: Learner) -> dict[str, Any]:
     if isinstance(learner, Strategy):
         _, *arguments = inspect.signature(learner.function.function).parameters.values()
         return {argument.name: argument.default for argument in arguments}
-    own = _fields(learner)
+    own = values_of(learner)
     model = learner.model if isinstance(learner, Estimator) else None
     parameters = model.get_params() if hasattr(model, "get_params") else {}  # type: ignore[union-attr]
-    return parameters | _fields(own.get("schedule")) | own
+    return parameters | values_of(own.get("schedule")) | own
 
 
 def _changed(learner: Learner, changes: dict[str, Any]) -> Learner:
     if isinstance(learner, Strategy):
         feature = learner.function
         return Strategy(replace(feature, function=partial(feature.function, **changes), name=learner.name))
-    own = _fields(learner)
+    own = values_of(learner)
     direct = {name: value for name, value in changes.items() if name in own}
-    timing = {name: changes[name] for name in changes.keys() - own if name in _fields(own.get("schedule"))}
+    timing = {name: changes[name] for name in changes.keys() - own if name in values_of(own.get("schedule"))}
     if timing:
         direct["schedule"] = replace(own["schedule"], **timing)
     if parameters := {name: changes[name] for name in changes.keys() - own - timing.keys()}:
@@ -130,10 +131,6 @@ def _placed(variants: dict[str, Variant]) -> dict[str, Variant]:
         name: replace(variant, settings={key: row[key] for key in differing})
         for (name, variant), row in zip(variants.items(), rows, strict=True)
     }
-
-
-def _fields(thing: Any) -> dict[str, Any]:
-    return {own.name: getattr(thing, own.name) for own in fields(thing)} if is_dataclass(thing) else {}
 
 
 def _as_list(given: Any) -> list[Any]:

@@ -82,7 +82,8 @@ def _blocks(table: RawTable, reading: Reading, asked: str) -> list[Block]:
         return [trade_block(table, reading)]
     rows, columns = DatedRows(table, reading), reading.columns
     arm = names.find(table, "arm", columns)
-    if arm is not None and ("arm" in columns or not rows.numbers.holds(arm)):  # ARM is a ticker too
+    # ARM is a ticker too.
+    if arm is not None and ("arm" in columns or table.names[arm] == "arm" or not rows.numbers.holds(arm)):
         rows.arm = arm
 
     def block(symbol: str | None, places: dict[str, int | None]) -> Block:

@@ -75,7 +75,12 @@ def load(path: Path, allow_code: bool, given: Mapping[str, Any]) -> LoadedStudy:
     """`given` are frames to use in place of those that the study cites."""
     refuse_while_loading()
     file = path / STUDY if path.is_dir() else path
+    as_found = file_hash(file)
     with settled(file.resolve().parent):
+        if allow_code and file_hash(file) != as_found:  # the user vouched for the one that they could read
+            raise InputError(
+                f"{file} was replaced just now, as a save ended or was undone. Read it, and try again."
+            )
         document = _document(file)
         try:
             return _loaded(file, document, allow_code, given)
