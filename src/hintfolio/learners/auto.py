@@ -12,10 +12,10 @@ from hintfolio.features.lengths import default_bars
 from hintfolio.features.own import Features
 from hintfolio.features.post_scores import PostScores, score_names
 from hintfolio.features.prices import Trends
-from hintfolio.features.volatility import recent_volatility, typical_move
+from hintfolio.features.volatility import decayed_sum, recent_volatility, typical_move
 from hintfolio.hints.base import Hint
 from hintfolio.hints.copying import altered
-from hintfolio.learners.base import Fit, Forecast, Learner, Task
+from hintfolio.learners.base import Fit, Forecast, Learner, Subject, Task
 from hintfolio.learners.bayes.learner import ALL_HISTORY, Bayes
 from hintfolio.learners.mix import with_trust
 from hintfolio.learners.mixing import Member, Mixture, first_bar_or_never
@@ -30,6 +30,8 @@ from hintfolio.walkforward.schedule import WalkForward
 
 # Quick edges die sooner than slow ones, so the records can move to a smoothed copy of the positions.
 _SLOW_DAYS = 4.0
+_USUAL_SIZE = 0.8  # of a full position at ordinary volatility, which leaves room to grow in calm times
+_STEEPNESS, _FAINT = 0.72, 0.1  # forecasts that are usually fainter than this stay small
 _WORDS = MaxEnt(schedule=WalkForward(52, 5, expanding=True, longest=1000))  # daily refits earn no more
 _NET_GROWTH, _NET_RATE, _NET_DECAY = 0.3, 0.02, 0.001
 
@@ -108,20 +110,36 @@ class Auto(Learner):
             member("rules", (_RulesWithPosts if has_posts else Rules)(committee=8), 0.02),
             member("cash", _Cash(self.parts), 0.05),
         )
-        fit = Mixture.of(self, members, task).earned(task, self.pooled)
+        mixture = Mixture.of(self, members, task)
         if task.trading.allocated != "equal":
-            return fit
+            return mixture.earned(task, self.pooled)
+        # A size depends on the earlier positions, wherever the test starts.
+        whole = tuple(replace(subject, start=self.first_bar(subject.market)) for subject in task.subjects)
+        fit = mixture.earned(replace(task, subjects=whole), self.pooled)
         forecasts = {
-            s.market.symbol: _sized(fit.forecasts[s.market.symbol], s.market, task) for s in task.subjects
+            s.market.symbol: _at_steady_risk(fit.forecasts[s.market.symbol], s, task) for s in task.subjects
         }
         return replace(fit, forecasts=forecasts)
 
 
-def _sized(forecast: Forecast, market: Market, task: Task) -> Forecast:
-    """Smaller positions while volatility is above its usual level, as equal shares take no account of it."""
-    size = typical_move(market, default_bars(500, market.time, fewest=60)) / recent_volatility(market)
-    members = forecast.members * size[-forecast.members.shape[1] :].astype(np.float32)
-    return replace(forecast, members=members.clip(-1, 1).clip(*task.limits))
+def _at_steady_risk(forecast: Forecast, subject: Subject, task: Task) -> Forecast:
+    """Positions against their own usual size, and smaller while volatility is high.
+
+    The other allocations steady the whole book's risk, and equal shares do not.
+    """
+    market, tested = subject.market, slice(subject.start - len(subject.market), None)
+    year = float(default_bars(250, market.time, fewest=12))
+    usual = np.sqrt(decayed_sum(forecast.score**2, year) / decayed_sum(np.ones(len(forecast.score)), year))
+    calm = typical_move(market, default_bars(500, market.time, fewest=60)) / recent_volatility(market)
+    members = (
+        np.tanh(forecast.members * _STEEPNESS / (usual + _FAINT))[:, tested] * _USUAL_SIZE * calm[tested]
+    )
+    return replace(
+        forecast,
+        members=members.clip(-1, 1).clip(*task.limits).astype(np.float32),
+        weights=None if forecast.weights is None else forecast.weights[:, tested],
+        tone=None if forecast.tone is None else forecast.tone[tested],
+    )
 
 
 @settings
