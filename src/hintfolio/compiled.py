@@ -26,7 +26,7 @@ def compiled(function: Function) -> Function:
     Numba's cache notices changes only in the function's own file. After editing a compiled function
     that another file calls, delete `__pycache__`.
     """
-    dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
     # Numba tries the install folder, then the user's cache. With neither writable, each run compiles.
     with suppress(RuntimeError):
         dispatcher._cache = _QuickCache(function)

@@ -136,13 +136,15 @@ def test_other_symbols_do_not_change_an_unpooled_one():
     [
         hf.Blend([hf.MaxEnt(), hf.Net(**SMALL, pooled=True)]),
         hf.Auto(committee=2, epochs=30, schedule=SHORT, pooled=True),
+        hf.Net(**SMALL, pooled=True, features=[hf.Trend(), hf.PostScores("mood")]),
     ],
 )
 def test_a_symbols_first_post_changes_nothing_that_was_pooled_before_it(learner):
     prices, posts = hf.datasets.simulate_board(330, 3, posts_per_day=3)
     posts = posts[(posts["symbol"] != "SIM3") | (posts["time"] > "2016-01-20")]
+    posts = posts.assign(mood=np.random.default_rng(0).normal(size=len(posts)))
     whole, cut = (
-        hf.Study(prices, posts=posts, calendar="XNYS", learner=learner, end=end).run()["strategy"].scores
+        hf.Study(prices, posts=posts, calendar="XNYS", learner=learner, end=end).run()["strategy"].holdings
         for end in (None, "2015-09-01")
     )
     assert set(whole) - set(cut) == {"SIM3"}

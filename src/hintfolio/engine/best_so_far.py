@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +26,8 @@ class Picker:
     known: Integers  # by pick: how many rows had ended on an earlier day
     picks: tuple[Integers, ...]  # by symbol: the pick that each bar follows
     best_t: Floats  # by pick
-    positions: list[Floats]  # by symbol, as are the weights
-    weights: list[Floats]
+    positions: Sequence[Floats]  # by symbol, as are the weights
+    weights: Sequence[Floats]
 
     @classmethod
     def of(cls, timeline: Timeline) -> Picker:

@@ -25,6 +25,7 @@ from hintfolio.hints.base import Hint
 from hintfolio.learners.base import Learner, Subject
 from hintfolio.learners.strategy import Strategy
 
+_UNREAD = "The learner does not read posts: they only set where the test ends."
 _NOMINAL_CLOSE = (
     "{} takes posts until midnight UTC, which may be after the next bar's open, so trades fill at the next "
     'close. If your days do end at midnight UTC, pass `fill="next-open"`.'
@@ -45,6 +46,8 @@ def plan_learning(setup: Setup, question: Question, arms: Sequence[ArmSpec]) -> 
     start, pooled = data.bar_time(setup.start), _pooled_parts(learner)
     for market in markets:
         first = learner.first_bar(market)
+        if learner.reads_posts and market.board:  # until its first post, a symbol may never have one
+            first = max(first, market.board.first)
         prices = Quotes.of(market, trading, first_window(market, [learner, *pooled]))
         tested_from = first if start is None else max(first, int(np.searchsorted(market.time, start)))
         subject = Subject.of(market, prices, trading, tested_from)
@@ -79,12 +82,8 @@ def check_hints(learner: Learner, hints: Sequence[Hint]) -> None:
 def _with_and_without_posts(data: Data, learner: Learner) -> tuple[list[Market], list[Market], list[str]]:
     """The markets that `learner` can be tested on, those that lack the posts for it, and notes."""
     if not (data.has_posts and learner.reads_posts):
-        unread = "The learner does not read posts: they only set where the test ends."
-        return (
-            list(data.markets),
-            [],
-            [unread] * (data.has_posts and not depends_on_posts(learner, data.markets)),
-        )
+        are_unread = data.has_posts and not depends_on_posts(learner, data.markets)
+        return list(data.markets), [], [_UNREAD] if are_unread else []
     silent = [market for market in data.markets if market.board is None]
     notes = [f"Left out, with no posts: {listed([m.symbol for m in silent])}."] if silent else []
     return [market for market in data.markets if market.board is not None], silent, notes

@@ -16,7 +16,7 @@ from hintfolio.naming import package_of
 _BOOSTERS = ("lightgbm", "xgboost", "catboost")  # each takes `monotone_constraints`, listed or not
 _ORDER_KEEPING = ("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler", "QuantileTransformer")
 # Left alone, these print a page at every refit, and CatBoost also writes a folder of logs.
-_QUIET = {"lightgbm": {"verbose": -1}, "catboost": {"verbose": False}}
+_QUIET: dict[str, dict[str, Any]] = {"lightgbm": {"verbose": -1}, "catboost": {"verbose": False}}
 _VERBOSITY = {"verbose", "verbosity", "silent", "logging_level"}
 
 
