@@ -92,7 +92,7 @@ def test_opposite_beliefs_move_every_member_of_auto():
 
 def test_auto_takes_in_text_and_rules_only_where_their_data_is():
     prices, posts = hf.datasets.simulate_board(600, words=1.0, posts_per_day=10)
-    bare, basics = prices.drop(columns="volume"), {"bayes", "slow bayes", "net", "cash"}
+    bare, basics = prices.drop(columns="volume"), {"bayes", "slow bayes", "separate bayes", "net", "cash"}
     assert set(strategy(bare, None).weights) == basics
     assert set(strategy(prices, None).weights) == {"rules", *basics}
     with_posts = hf.Study(prices, posts=posts, calendar="XNYS", jobs=1).run()["strategy"].weights

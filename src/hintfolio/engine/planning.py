@@ -107,7 +107,7 @@ def _pooled_parts(learner: Learner) -> list[Learner]:
     """The learners within `learner` that learn from all symbols' prices at once."""
     if learner.parts:
         return [pooled for part in learner.parts for pooled in _pooled_parts(part)]
-    return [learner] if getattr(learner, "pooled", False) and not learner.reads_posts else []
+    return [learner] if getattr(learner, "pooled", False) and not learner.reads_words else []
 
 
 def first_window(market: Market, learners: Sequence[Learner]) -> slice:

@@ -68,7 +68,7 @@ class Auto(Learner):
 
     @property
     def size(self) -> int:
-        return 8
+        return 9
 
     def origin(self, market: Market) -> int:
         return self._leader(market).origin(market)
@@ -100,10 +100,13 @@ class Auto(Learner):
         reader = task.once((id(self), self), lambda: self._with_post_scores(task))
         bayes, net, tone, words = reader.parts
         member = partial(Member, hints=task.hints)
-        # The second and third pay only where data is ample, and there the records soon mend a wrong prior.
+        # Models of single symbols err in other ways than the pooled one, and need refitting only seldom.
+        separate = [altered(bayes, schedule=net.schedule, pooled=False)] if self.pooled else []
+        # Members that `grow` pay only among many symbols, where the records soon mend a wrong prior.
         members = (
             member("bayes", bayes, 1.0),
             member("slow bayes", bayes, 0.04, smoothing=_SLOW_DAYS, grows=True),
+            *(member("separate bayes", own, 0.04, grows=True) for own in separate),
             member("net", net, 0.04, grows=True),
             member("tone", tone, 0.3),
             member("words", with_trust(words, task), 0.15),

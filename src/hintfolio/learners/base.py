@@ -5,7 +5,6 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
@@ -14,11 +13,13 @@ import pandas as pd
 from hintfolio.account.fills import Quotes
 from hintfolio.account.terms import Trading
 from hintfolio.arrays import Floats
+from hintfolio.compiled import compiled
 from hintfolio.data.market import Market
 from hintfolio.features.base import Feature
 from hintfolio.hints.base import Hint, simple_hints
 from hintfolio.hints.copying import altered
 from hintfolio.hints.inputs import with_inputs_of
+from hintfolio.lazy import cached_property
 from hintfolio.settings import settings
 from hintfolio.walkforward.runner import Runner
 from hintfolio.walkforward.schedule import WalkForward, Window
@@ -172,17 +173,28 @@ class Forecast:
     @cached_property
     def score(self) -> Floats:
         """The mean over members. A tie is exactly 0, so that rounding error never takes a position."""
-        if self.weights is None:
+        if self.weights is None and len(self.members) == 1:
+            mean = self.members[0].astype(np.float64)
+        elif self.weights is None:
             mean = self.members.mean(axis=0, dtype=np.float64)
         else:
             mean = (self.weights * self.members).sum(axis=0, dtype=np.float64)
-        return np.where(np.abs(mean) < 1e-12, 0.0, mean.clip(-1, 1))
+        return _tidied(mean)
 
     @property
     def agreement(self) -> Floats:
         """The share of the members that is on the same side as the score."""
         agrees = np.sign(self.members) == np.sign(self.score)
         return agrees.mean(axis=0) if self.weights is None else (self.weights * agrees).sum(axis=0)
+
+
+@compiled
+def _tidied(scores: Floats) -> Floats:
+    """In place: within -1 to 1, and without what is only rounding error. NaN stays."""
+    for bar in range(len(scores)):
+        score = scores[bar]
+        scores[bar] = 0.0 if abs(score) < 1e-12 else 1.0 if score > 1 else -1.0 if score < -1 else score
+    return scores
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,8 @@ def checked(fit: Fit, learner: Learner, subjects: tuple[Subject, ...]) -> Fit:
         bars = len(market) - subject.start
         if forecast is None or np.shape(forecast.members)[1:] != (bars,) or not len(forecast.members):
             raise InputError(f"{name} must give {market.symbol} a score for each of its {bars:,} test bars.")
-        if not (known := np.isfinite(forecast.members).all(axis=0) & np.isfinite(forecast.score)).all():
+        if not np.isfinite(forecast.members.sum() + forecast.score.sum()):
+            known = np.isfinite(forecast.members).all(axis=0) & np.isfinite(forecast.score)
             day = market.time[subject.start + known.argmin()].astype("M8[D]")
             raise InputError(
                 f"{name} gave {market.symbol} a score that is NaN or infinite on {day}. Check the model and "
