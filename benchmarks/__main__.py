@@ -6,6 +6,9 @@ python -m benchmarks
 import subprocess
 import sys
 
-for name in ("networks", "text", "rules", "commands", "boards", "reading"):
+KERNELS = ("networks", "text", "rules")
+JOBS = ("futures speed", "search speed", "tone", "account", "checks", "commands", "boards", "reading")
+
+for name in (*KERNELS, *JOBS):
     print(f"\n== python -m benchmarks.{name}", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)
+    subprocess.run([sys.executable, "-m", *f"benchmarks.{name}".split()], check=True)

@@ -37,16 +37,18 @@ COMMANDS = {
     "run study.toml, Auto": "run auto/study.toml",
     "signal, Net": "signal net/study.toml --asof 2019-04-26",
     "signal, Auto": "signal auto/study.toml --asof 2019-04-26",
+    "signal with orders, Auto": "signal auto --asof 2019-04-26 --capital 100000",
     "evaluate": "evaluate 4.parquet --positions auto/positions.csv",
     "audit, Auto": "audit auto/study.toml",
     "run Blend, 2 stocks' tweets": f"run {TWEETS} --symbols AAPL,FB --learner blend --long-only",
+    "run Tone, 87 stocks' tweets": f"run {TWEETS} --learner tone",
     "run Blend, Chinese boards": f"run {GUBA} --learner blend --long-only",
     "run Net, 72,000 hourly bars": f"run {BITCOIN} --learner net --hint symmetry",
     "run Auto, 72,000 hourly bars": f"run {BITCOIN} --hint symmetry",
     "reproduce hints": f"reproduce hints {FX}",
     "reproduce text": f"reproduce text {TWEETS}",
-    "run Net, 500 x 20 years": "run 500.parquet --learner net --hint symmetry --out large",
-    "run Auto, 500 x 20 years": "run 500.parquet --hint symmetry --out large",
+    "run Net, 500 x 20 years": "run 500.parquet --learner net --hint symmetry --out large-net",
+    "run Auto, 500 x 20 years": "run 500.parquet --hint symmetry --target-volatility 0.1 --out large",
 }
 FIVE_HINTS = [
     hf.Symmetry(),
@@ -104,7 +106,7 @@ def calls():
         "Net": hf.Net(),
         "Auto": hf.Auto(),
         "Rules": hf.Rules(),
-        "Panel": hf.Panel(),
+        "Bayes": hf.Bayes(),
         "Ridge": ridge(),
     }
     for name, learner in learners.items():

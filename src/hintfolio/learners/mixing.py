@@ -47,7 +47,8 @@ class Mixture:
             # The ids come first, so that a user's objects are kept alive but never compared.
             hints = (own.hints, own.watched)
             key = (id(owner), place, own.trust, [list(map(id, part)) for part in hints], owner, hints)
-            history = partial(_history, learner, replace(own, trusted=_joined(fits)))
+            unmeasured = tuple(h for h in own.watched if not any(h.name in fit.violations for fit in fits))
+            history = partial(_history, learner, replace(own, watched=unmeasured, trusted=_joined(fits)))
             fit = task.once(key, history, reads_posts=learner.reads_posts)
             fits.append(_smoothed(fit, task, member.smoothing) if member.smoothing else fit)
         kept = [place for place, fit in enumerate(fits) if fit.forecasts]

@@ -30,6 +30,7 @@ from hintfolio.walkforward.schedule import WalkForward
 
 ALL_HISTORY = WalkForward(expanding=True, growth=0.02)
 _MOST_SUBSETS = 64
+_MINOR_SUBSETS = 8  # for a mix's models of single symbols, where another member gives the trust that is shown
 
 
 @settings
@@ -41,7 +42,8 @@ class _PosteriorMean(InputLearner):
     def learn(self, task: Task) -> Fit:
         key = (Pool, *map(id, self.features), self.schedule, self.pooled, task.seed, self.features)
         pools = task.once(key, partial(self._pools, task), reads_posts=self.reads_posts)
-        subsets = subsets_of(len(task.hints), _MOST_SUBSETS)
+        is_minor = task.trusted is not None and not self.pooled
+        subsets = subsets_of(len(task.hints), _MINOR_SUBSETS if is_minor else _MOST_SUBSETS)
         posteriors = self._posteriors(task, pools, subsets)
         chances, trust = weighed(task, pools, posteriors, subsets, partial(self._crowd, task))
         models, squares = {}, np.zeros((len(task.watched), 2))

@@ -14,7 +14,7 @@ from hintfolio.learners.net.tiles import LANES, REGISTERS, fma, inlined, loader,
 
 # Both products keep a tile of sums in registers: UNITS wide, and STRIP rows or INPUTS inputs high.
 UNITS = 4
-INPUTS = 3
+INPUTS = 3 if REGISTERS > 16 else 2  # with 16 registers, a third row of sums spills to memory
 STRIP = LANES * REGISTERS // 8
 BLOCK = 256  # rows whose inputs and activations stay in the nearest cache between the two passes
 
