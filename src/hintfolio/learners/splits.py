@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
@@ -29,10 +31,15 @@ class Rows:
     def sample(self) -> Sample:
         recomputed: list[tuple[Transform, Floats]] = []
 
+        def transformed(transform: Transform) -> Iterator[Floats]:
+            for table, stretches in groupby(self.stretches, itemgetter(0)):
+                values = table.on(transform)
+                yield from (values[bars] for _, bars in stretches)
+
         def recompute(transform: Transform) -> Floats:
             # The same array for every draw, so that the kernel packs it once.
             if not recomputed or recomputed[0][0] != transform:
-                stacked = np.concatenate([table.on(transform)[bars] for table, bars in self.stretches])
+                stacked = np.concatenate(list(transformed(transform)))
                 recomputed[:] = [(transform, stacked)]
             return recomputed[0][1]
 

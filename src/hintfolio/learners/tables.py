@@ -72,6 +72,7 @@ class InputTable:
     features: Sequence[Feature]
     origin: int
     peers: Peers | None = None
+    keeps_transforms: bool = True
     _transformed: list[tuple[Transform, Floats]] = field(default_factory=list)
 
     @cached_property
@@ -91,7 +92,8 @@ class InputTable:
             if known == transform:
                 return values
         values = _inputs_on(self.features, self.subject.market, transform).values
-        self._transformed = [*self._transformed[1 - _TRANSFORMS_KEPT :], (transform, values)]
+        if self.keeps_transforms:
+            self._transformed = [*self._transformed[1 - _TRANSFORMS_KEPT :], (transform, values)]
         return values
 
 

@@ -81,11 +81,10 @@ class Pool:
 def own_pools(tables: Sequence[InputTable], schedule: WalkForward, task: Task) -> list[Pool]:
     """A pool of one for each symbol."""
     plans = [own_stretches(table, schedule) for table in tables]
-    eras = [
-        _eras([table], [own], refits, schedule, task.seed)
-        for table, (refits, own) in zip(tables, plans, strict=True)
-    ]
-    bars = [_bars(table, own, schedule) for table, (_, own) in zip(tables, plans, strict=True)]
+    eras, bars = [], []
+    for table, (refits, own) in zip(tables, plans, strict=True):
+        eras.append(_eras([table], [own], refits, schedule, task.seed))
+        bars.append(_bars(table, own, schedule))
     jobs = (partial(window_sums, own, refits) for own, (refits, _) in zip(bars, plans, strict=True))
     pools = []
     for place, sums in enumerate(task.runner.run(jobs, len(tables))):
@@ -146,6 +145,7 @@ def _groups(tables: Sequence[InputTable]) -> Members:
 def _bars(table: InputTable, stretches: Stretches, schedule: WalkForward) -> Bars:
     inputs = standardised(table.inputs, table.origin, schedule.window)
     del table.inputs  # the standardised ones take half of the memory
+    table.keeps_transforms = False  # an era keeps the few rows that it needs
     return Bars(
         inputs,
         moves_of(table.subject, damped=True).astype(np.float32),
