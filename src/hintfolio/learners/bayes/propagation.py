@@ -7,13 +7,12 @@ information". Every function here works on a batch of normals, along the leading
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
+from scipy.special import erfcx, log_ndtr
 
 from hintfolio.arrays import Floats
 
 # All sites move at once, and many say nearly the same, so the first steps are short.
 _STEPS = (0.1, 0.2, 0.3, 0.4, *[0.5] * 12)
-_LOG_ROOT_TWO_PI = 0.5 * np.log(2 * np.pi)
 
 
 class Factor(NamedTuple):
@@ -29,8 +28,13 @@ def stand_in(mean: Floats, covariance: Floats, rows: Floats, lows: Floats, softn
     precision = np.linalg.inv(covariance)
     shift = np.matvec(precision, mean)
     strengths, pulls = np.zeros((2, *mean.shape[:-1], len(rows)))
+    squares = (rows[:, :, None] * rows[:, None]).reshape(len(rows), -1)
+
+    def added(strengths: Floats) -> Floats:
+        return np.vecmat(strengths, squares).reshape(precision.shape)
+
     for step in (*_STEPS, 0.0):
-        spread = rows @ np.linalg.inv(precision + (rows.T * strengths[..., None, :]) @ rows)
+        spread = rows @ np.linalg.inv(precision + added(strengths))
         variances = np.vecdot(spread, rows)
         means = np.matvec(spread, shift + np.vecmat(pulls, rows))
         # The cavity: each claim's value without its own site.
@@ -38,8 +42,7 @@ def stand_in(mean: Floats, covariance: Floats, rows: Floats, lows: Floats, softn
         means, variances = (means - variances * pulls) / kept, variances / kept
         widths = np.sqrt(variances + softness**2)
         z = (means - lows) / widths
-        log_mass = log_ndtr(z)
-        slope = np.exp(-(z**2) / 2 - _LOG_ROOT_TWO_PI - log_mass) / widths
+        slope = np.sqrt(2 / np.pi) / erfcx(-z / np.sqrt(2)) / widths  # of log Phi
         curvature = (slope * (slope + z / widths)).clip(0, widths**-2)
         left = 1 - curvature * variances
         strengths = strengths + step * (curvature / left - strengths)
@@ -48,5 +51,5 @@ def stand_in(mean: Floats, covariance: Floats, rows: Floats, lows: Floats, softn
     log_site = (pulls**2 * variances + 2 * pulls * means - strengths * means**2) / narrowing - np.log(
         narrowing
     )
-    constant = (log_mass - log_site / 2).sum(axis=-1)
-    return Factor((rows.T * strengths[..., None, :]) @ rows, np.vecmat(pulls, rows), constant)
+    constant = (log_ndtr(z) - log_site / 2).sum(axis=-1)
+    return Factor(added(strengths), np.vecmat(pulls, rows), constant)
