@@ -62,7 +62,7 @@ def rejudged(findings: Findings) -> Findings:
     others = [*(search.losers if search else ()), *findings.earlier]
     pairs = {name: Comparison(v.arm, v.against, findings.differences[name]) for name, v in verdicts.items()}
     tried = findings.tried + findings.failed_earlier + (len(search.failures) if search else 0)
-    return replace(findings, verdicts=verdicts_on(findings.arms, tried, pairs, dict.fromkeys(pairs, others)))
+    return replace(findings, verdicts=verdicts_on(findings.arms, tried, pairs, others))
 
 
 @contextmanager

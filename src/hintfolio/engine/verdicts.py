@@ -44,20 +44,19 @@ def verdicts_on(
     arms: Mapping[str, Arm],
     tried: int,
     pairs: Mapping[str, Comparison] | None = None,
-    earlier: Mapping[str, Sequence[Difference]] | None = None,
+    earlier: Sequence[Difference] = (),
 ) -> dict[str, Verdict]:
-    """A verdict on each comparison. `earlier` has, by verdict's name, the trials that came before it."""
-    pairs, earlier = pairs or comparisons_of(arms), earlier or {}
+    """A verdict on each comparison. `earlier` has the trials that came before them."""
+    pairs = pairs or comparisons_of(arms)
     if not _having(arms, Role.HINTED):
-        return {name: _family([pair], tried, earlier.get(name, ()))[0] for name, pair in pairs.items()}
+        return {name: _family([pair], tried, earlier)[0] for name, pair in pairs.items()}
     noise = [_pair(arms[str(arm.spec.control_of)], arm) for arm in _having(arms, Role.NOISE_CONTROL)]
     false = [_pair(arm, arms[str(arm.spec.benchmark)]) for arm in _having(arms, Role.FALSE_CONTROL)]
     controls = {verdict.arm: verdict for verdict in _family(noise, tried)}
     opposites = {arms[verdict.arm].spec.control_of: verdict for verdict in _family(false, tried)}
-    trials = list({id(trial): trial for name in pairs for trial in earlier.get(name, ())}.values())
     return {
         verdict.arm: replace(verdict, control=controls[verdict.arm], false_control=opposites.get(verdict.arm))
-        for verdict in _family(list(pairs.values()), tried, trials)
+        for verdict in _family(list(pairs.values()), tried, earlier)
     }
 
 
